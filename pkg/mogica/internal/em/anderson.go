@@ -1,0 +1,115 @@
+package em
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// memory is how many past moves an extrapolation combines.
+const memory = 10
+
+// history extrapolates by Anderson's method: it finds the combination of recent
+// points whose residual, update minus parameters, is least, and proposes the
+// same combination of their updates.
+type history struct {
+	// Changes in the residual and in the update over each recent move, both
+	// divided by the length of the former. They form a ring.
+	residuals, updates [][]float64
+	oldest             int
+	gram               *mat.SymDense // of residuals
+
+	residual, leap []float64
+	reach          float64 // the longest leap, in plain updates
+	clipped        bool    // whether the last leap was cut to reach
+}
+
+func newHistory(n int) *history {
+	return &history{
+		gram:     mat.NewSymDense(memory, nil),
+		residual: make([]float64, n),
+		leap:     make([]float64, n),
+		reach:    1,
+	}
+}
+
+// add records the move between two evaluated points.
+func (h *history) add(from, to *point) {
+	change := h.residual
+	for i := range change {
+		change[i] = (to.next[i] - to.params[i]) - (from.next[i] - from.params[i])
+	}
+	length := floats.Norm(change, 2)
+	if length == 0 {
+		return
+	}
+	slot := len(h.residuals)
+	if slot < min(memory, len(change)) {
+		h.residuals = append(h.residuals, make([]float64, len(change)))
+		h.updates = append(h.updates, make([]float64, len(change)))
+	} else {
+		slot, h.oldest = h.oldest, (h.oldest+1)%slot
+	}
+	floats.ScaleTo(h.residuals[slot], 1/length, change)
+	floats.Scale(1/length, floats.SubTo(h.updates[slot], to.next, from.next))
+	for i, r := range h.residuals {
+		h.gram.SetSym(i, slot, floats.Dot(r, h.residuals[slot]))
+	}
+}
+
+// extrapolate stores a proposal in dst, or reports that it has none.
+func (h *history) extrapolate(dst []float64, at *point) bool {
+	floats.SubTo(h.residual, at.next, at.params)
+	coefficients := h.coefficients()
+	if coefficients == nil {
+		return false
+	}
+	clear(h.leap)
+	for i, c := range coefficients {
+		floats.AddScaled(h.leap, -c, h.updates[i])
+	}
+	plain, length := floats.Norm(h.residual, 2), floats.Norm(h.leap, 2)
+	if !(length > 0) {
+		return false
+	}
+	scale := math.Min(1, h.reach*plain/length)
+	h.clipped = scale < 1
+	// The method seeks any fixed point. A leap that undoes the plain update
+	// heads for a saddle, and the way uphill is the opposite one.
+	if floats.Dot(h.leap, h.residual) < -plain*plain {
+		scale = -scale
+	}
+	floats.AddScaledTo(dst, at.next, scale, h.leap)
+	return true
+}
+
+// coefficients regresses the present residual on its recent changes.
+func (h *history) coefficients() []float64 {
+	const ridge = 1e-9
+	m := len(h.residuals)
+	if m == 0 {
+		return nil
+	}
+	normal, rhs := mat.NewSymDense(m, nil), mat.NewVecDense(m, nil)
+	normal.CopySym(h.gram)
+	for i, r := range h.residuals {
+		normal.SetSym(i, i, normal.At(i, i)+ridge)
+		rhs.SetVec(i, floats.Dot(r, h.residual))
+	}
+	var chol mat.Cholesky
+	if !chol.Factorize(normal) || chol.SolveVecTo(rhs, rhs) != nil {
+		return nil
+	}
+	return rhs.RawVector().Data
+}
+
+// feedback adapts the reach to whether the last proposal was taken.
+func (h *history) feedback(taken bool) {
+	switch {
+	case !taken:
+		h.reach = math.Max(1, h.reach/4)
+	case h.clipped:
+		h.reach *= 3
+	}
+}
