@@ -1,0 +1,210 @@
+package kernel
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Width is the number of samples in a block.
+const Width = 128
+
+// Block is Width consecutive samples, held column-wise and read-only.
+// Lanes from N on are padding, with value 0 and weight 0.
+type Block struct {
+	Start   int       // index of the first sample, a multiple of Width
+	N       int       // number of real samples
+	X       []float64 // Dim×Width
+	Weights []float64 // Width
+}
+
+// Row returns row i of a block.
+func Row(block []float64, i int) []float64 { return block[i*Width:][:Width:Width] }
+
+// Scatter writes y, which has a lane for each sample of b, into those samples'
+// rows of the row-major matrix dst. It does not write the padding.
+func (b Block) Scatter(dst []float64, stride int, y []float64) {
+	transpose(dst[b.Start*stride:], stride, y, Width, len(y)/Width, b.N)
+}
+
+// Data is a set of weighted samples in blocks. It is safe for concurrent use.
+type Data struct {
+	n, dim  int
+	weights []float64 // nil if all are 1
+	total   float64
+
+	packed []float64 // every block; nil in a view
+
+	rows      Rows
+	mean      []float64
+	transform []float64
+}
+
+// View returns the samples z = transform·(x − mean) for the rows x, converting
+// each block only when it is visited. The mean and the R×M transform may be nil.
+func View(rows Rows, mean []float64, transform *mat.Dense) *Data {
+	d := &Data{n: rows.N, dim: rows.M, weights: rows.Weights, total: float64(rows.N), rows: rows, mean: mean}
+	if rows.Weights != nil {
+		d.total = floats.Sum(rows.Weights)
+	}
+	if transform != nil {
+		d.dim, _ = transform.Dims()
+		d.transform = mat.DenseCopyOf(transform).RawMatrix().Data
+	}
+	return d
+}
+
+// N returns the number of samples.
+func (d *Data) N() int { return d.n }
+
+// Dim returns the number of entries in a sample.
+func (d *Data) Dim() int { return d.dim }
+
+// TotalWeight returns the sum of the samples' weights.
+func (d *Data) TotalWeight() float64 { return d.total }
+
+// Weight returns the weight of sample t.
+func (d *Data) Weight(t int) float64 { return Rows{Weights: d.weights}.Weight(t) }
+
+// At stores sample t in dst, which has length Dim.
+func (d *Data) At(dst []float64, t int) {
+	if d.packed != nil {
+		block := d.packed[t/Width*Width*d.dim+t%Width:]
+		for i := range dst {
+			dst[i] = block[i*Width]
+		}
+		return
+	}
+	x := d.rows.Row(t)
+	if d.mean != nil {
+		x = floats.SubTo(make([]float64, len(x)), x, d.mean)
+	}
+	if d.transform == nil {
+		copy(dst, x)
+		return
+	}
+	for i := range dst {
+		dst[i] = floats.Dot(d.transform[i*len(x):][:len(x)], x)
+	}
+}
+
+// Pack returns the same samples with every block stored, for repeated passes.
+func (d *Data) Pack() *Data {
+	if d.packed != nil {
+		return d
+	}
+	p := &Data{n: d.n, dim: d.dim, weights: d.weights, total: d.total, packed: NewBlock(blocksFor(d.n) * d.dim)}
+	// Only a cancelled context makes Each fail.
+	_ = d.Each(context.Background(), Job{Cost: moveCost * d.dim}, func(_ *Worker, b Block) {
+		copy(p.packed[b.Start*d.dim:], b.X)
+	})
+	return p
+}
+
+// Subsample returns n packed samples with their weights, or all if there are no
+// more than n. It takes one from each of n equal stretches, at an offset that
+// varies so that a periodic signal is not always caught in the same phase.
+func (d *Data) Subsample(n int) *Data {
+	if n >= d.n {
+		return d.Pack()
+	}
+	source, mean, transform := d, d.mean, d.transform
+	if d.packed == nil {
+		source = View(Rows{Data: d.rows.Data, N: d.n, M: d.rows.M, Stride: d.rows.Stride}, nil, nil)
+	}
+	m := source.dim
+	rows := Rows{Data: make([]float64, n*m), N: n, M: m, Stride: m}
+	for i := range n {
+		lo, hi := i*d.n/n, (i+1)*d.n/n
+		t := lo + int(scramble(uint64(i))%uint64(hi-lo))
+		source.At(rows.Row(i), t)
+		if d.weights != nil {
+			rows.Weights = append(rows.Weights, d.weights[t])
+		}
+	}
+	sub := View(rows, mean, nil)
+	sub.dim, sub.transform = d.dim, transform
+	return sub.Pack()
+}
+
+// scramble maps consecutive integers to unrelated ones.
+func scramble(i uint64) uint64 {
+	const golden = 0x9e3779b97f4a7c15
+	i = (i + 1) * golden
+	return (i ^ i>>32) * golden >> 32
+}
+
+// Each calls body for every block, in parallel, under the rules of [For].
+// The job's cost is that of one sample. A block is valid only during its call.
+func (d *Data) Each(ctx context.Context, job Job, body func(w *Worker, b Block)) error {
+	return d.eachRun(ctx, job, func(w *Worker, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			body(w, d.block(w, i))
+		}
+	})
+}
+
+// eachRun is For over the indices of the blocks.
+func (d *Data) eachRun(ctx context.Context, job Job, body func(w *Worker, lo, hi int)) error {
+	job.Cost = Width * (job.Cost + moveCost*d.rows.M + len(d.transform))
+	job.private = Width * (1 + d.rows.M + d.dim)
+	return For(ctx, blocksFor(d.n), job, body)
+}
+
+// block returns block i, using the worker's private memory if it must convert.
+func (d *Data) block(w *Worker, i int) Block {
+	b := Block{Start: i * Width, N: min(Width, d.n-i*Width)}
+	b.Weights = d.blockWeights(w.private[:Width], b)
+	if d.packed != nil {
+		b.X = d.packed[b.Start*d.dim:][:Width*d.dim]
+		return b
+	}
+	m := d.rows.M
+	b.X = w.private[Width:][:m*Width]
+	transpose(b.X, Width, d.rows.Data[b.Start*d.rows.Stride:], d.rows.Stride, b.N, m)
+	for j := range m {
+		row := Row(b.X, j)
+		if d.mean != nil {
+			floats.AddConst(-d.mean[j], row)
+		}
+		clear(row[b.N:])
+	}
+	if d.transform != nil {
+		z := w.private[(1+m)*Width:][:d.dim*Width]
+		Mul(z, d.transform, b.X)
+		b.X = z
+	}
+	return b
+}
+
+func (d *Data) blockWeights(buf []float64, b Block) []float64 {
+	weights := ones
+	if d.weights != nil {
+		weights = d.weights[b.Start:][:b.N]
+	}
+	if b.N == Width {
+		return weights
+	}
+	clear(buf[copy(buf, weights[:b.N]):])
+	return buf
+}
+
+// ones is a row of ones.
+var ones = fill(NewBlock(1), 1)
+
+var negInf = math.Inf(-1)
+
+func fill(x []float64, v float64) []float64 {
+	for i := range x {
+		x[i] = v
+	}
+	return x
+}
+
+func blocksFor(n int) int { return (n + Width - 1) / Width }
+
+// NewBlock returns a zeroed block with the given number of rows. Go aligns
+// allocations of these sizes to a cache line.
+func NewBlock(rows int) []float64 { return make([]float64, rows*Width) }

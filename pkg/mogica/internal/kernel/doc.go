@@ -1,0 +1,12 @@
+// Package kernel holds the loops whose cost grows with the number of samples.
+//
+// Samples are processed [Width] at a time. A block is a flat slice of rows of
+// Width lanes: row i holds coordinate i, and lane t belongs to sample t, so
+// element (i, t) is at i*Width+t. Functions on blocks take their row counts
+// from the lengths of their arguments. Small matrices are flat and row-major.
+//
+// [RowsOf] and [View] turn a matrix into [Data], [Data.Each] visits its blocks
+// in parallel, and [Mul], [Outer], [Exp] and [Log] work on one block.
+// [Mixture] is the fused loop of every Gaussian mixture. Results do not depend
+// on GOMAXPROCS. Mismatched lengths are programming errors, and panic.
+package kernel

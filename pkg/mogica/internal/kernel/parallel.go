@@ -1,0 +1,175 @@
+package kernel
+
+import (
+	"context"
+	"runtime"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Job describes a parallel loop.
+type Job struct {
+	// Cost is roughly the number of vectorised multiply-adds for one item; count
+	// scalar work ten times. It decides how the items are cut into runs.
+	Cost int
+	// Scratch is the length of each worker's scratch memory.
+	Scratch int
+	// Sum, which may be nil, is overwritten with all that the body adds to Worker.Sum.
+	Sum []float64
+
+	private int
+}
+
+// Worker is the state of one goroutine in a parallel loop.
+type Worker struct {
+	ID      int       // below GOMAXPROCS, and unique within the loop
+	Scratch []float64 // aligned for blocks; starts with arbitrary contents
+	Sum     []float64 // as long as Job.Sum; only add to it
+
+	private []float64
+	memory  []float64
+}
+
+const (
+	// A run costs at least minRunCost, which repays handing it to another core,
+	// and no more than maxRunCost, so that cancellation is noticed soon.
+	minRunCost = 1 << 19
+	maxRunCost = 1 << 26
+	// Between those bounds, a loop has this many runs.
+	targetRuns = 128
+	// sumCost is the least work in a run for each value that it must merge.
+	sumCost = 256
+)
+
+// For calls body on runs [lo, hi) that cover [0, n), in parallel unless the work
+// is small. The runs depend only on n and the job, and their sums are added in
+// order, so the result has the same bits for any number of workers.
+// The only error is that of ctx, which is checked before each run.
+func For(ctx context.Context, n int, job Job, body func(w *Worker, lo, hi int)) error {
+	clear(job.Sum)
+	if err := ctx.Err(); err != nil || n == 0 {
+		return err
+	}
+	runs := job.runs(n)
+	if runs == 1 {
+		w := newWorker(0, job)
+		w.Sum = job.Sum
+		body(w, 0, n)
+		w.release()
+		return nil
+	}
+	workers := min(runs, runtime.GOMAXPROCS(0))
+	l := &loop{job: job, body: body, n: n, runs: runs, done: make([][]float64, 4*workers)}
+	l.changed.L = &l.mu
+	for id := 1; id < workers; id++ {
+		go l.work(ctx, id)
+	}
+	l.work(ctx, 0)
+	return l.wait()
+}
+
+// runs returns the number of runs for n items.
+func (j Job) runs(n int) int {
+	total := float64(n) * float64(max(j.Cost, 1))
+	cost := max(min(total/targetRuns, maxRunCost), minRunCost, sumCost*float64(len(j.Sum)))
+	return int(max(1, min(total/cost, float64(n))))
+}
+
+// loop hands out runs and merges their sums in order.
+type loop struct {
+	job     Job
+	body    func(w *Worker, lo, hi int)
+	n, runs int
+
+	mu              sync.Mutex
+	changed         sync.Cond
+	started, merged int
+	done            [][]float64 // a ring of the sums that wait for earlier ones
+	free            [][]float64
+	err             error
+}
+
+func (l *loop) work(ctx context.Context, id int) {
+	var w *Worker
+	for {
+		run, sum, ok := l.take(ctx)
+		if !ok {
+			break
+		}
+		if w == nil {
+			w = newWorker(id, l.job)
+		}
+		if sum == nil {
+			// The spare capacity keeps other workers' sums off its cache lines.
+			sum = make([]float64, len(l.job.Sum), len(l.job.Sum)+16)
+		}
+		clear(sum)
+		w.Sum = sum
+		l.body(w, run*l.n/l.runs, (run+1)*l.n/l.runs)
+		l.finish(run, sum)
+	}
+	if w != nil {
+		w.release()
+	}
+}
+
+// take returns the next run, and a used sum if there is one to spare.
+func (l *loop) take(ctx context.Context) (run int, sum []float64, ok bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.started < l.runs && l.started-l.merged == len(l.done) {
+		l.changed.Wait()
+	}
+	if l.started == l.runs || l.err != nil {
+		return 0, nil, false
+	}
+	if l.err = ctx.Err(); l.err != nil {
+		return 0, nil, false
+	}
+	if last := len(l.free) - 1; last >= 0 {
+		sum, l.free = l.free[last], l.free[:last]
+	}
+	l.started++
+	return l.started - 1, sum, true
+}
+
+func (l *loop) finish(run int, sum []float64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.done[run%len(l.done)] = sum
+	for next := &l.done[l.merged%len(l.done)]; *next != nil; next = &l.done[l.merged%len(l.done)] {
+		floats.Add(l.job.Sum, *next)
+		l.free, *next = append(l.free, *next), nil
+		l.merged++
+	}
+	l.changed.Broadcast()
+}
+
+// wait returns once every run that was started is merged. It does not wait for
+// workers that woke too late to take one.
+func (l *loop) wait() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.merged < l.started {
+		l.changed.Wait()
+	}
+	return l.err
+}
+
+var workerPool = sync.Pool{New: func() any { return new(Worker) }}
+
+func newWorker(id int, job Job) *Worker {
+	w := workerPool.Get().(*Worker)
+	size := job.private + job.Scratch
+	if len(w.memory) < size {
+		w.memory = NewBlock(blocksFor(size))
+	}
+	w.ID, w.private, w.Scratch = id, w.memory[:job.private], w.memory[job.private:size:size]
+	return w
+}
+
+func (w *Worker) release() {
+	w.Sum = nil
+	workerPool.Put(w)
+}
