@@ -1,0 +1,116 @@
+package check
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+// Matrix returns a copy of the parameter m, which must not be empty and must be finite.
+func Matrix(name string, m mat.Matrix) (*mat.Dense, error) {
+	rows, err := Rows(m, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s is nil or empty", name)
+	}
+	if err := Finite(rows); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return mat.DenseCopyOf(m), nil
+}
+
+// Vector refuses a parameter that does not have n finite entries.
+func Vector(name string, v []float64, n int) error {
+	if len(v) != n {
+		return fmt.Errorf("%s has %d entries, but %d are needed", name, len(v), n)
+	}
+	for i, x := range v {
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			return fmt.Errorf("entry %d of %s is %g; it must be finite", i, name, x)
+		}
+	}
+	return nil
+}
+
+// Variances refuses a parameter that does not have n finite, positive entries.
+func Variances(name string, v []float64, n int) error {
+	if err := Vector(name, v, n); err != nil {
+		return err
+	}
+	for i, x := range v {
+		if x <= 0 {
+			return fmt.Errorf("entry %d of %s is %g; a variance must be positive", i, name, x)
+		}
+	}
+	return nil
+}
+
+// NoiseVariance refuses a variance that is negative or not finite. Zero is allowed.
+func NoiseVariance(v float64) error {
+	if !(v >= 0) || math.IsInf(v, 0) {
+		return fmt.Errorf("the noise variance is %g; it must be finite and not negative", v)
+	}
+	return nil
+}
+
+// Probabilities refuses mixture weights that are negative or do not sum to one.
+func Probabilities(weights []float64) error {
+	if err := Vector("the weights", weights, len(weights)); err != nil {
+		return err
+	}
+	for k, w := range weights {
+		if w < 0 {
+			return fmt.Errorf("weight %d is %g; it must not be negative", k, w)
+		}
+	}
+	if sum := floats.Sum(weights); math.Abs(sum-1) > 1e-9 {
+		return fmt.Errorf("the weights sum to %.12g, not 1", sum)
+	}
+	return nil
+}
+
+// Mixture refuses a one-dimensional mixture that is not a density.
+func Mixture(m scalar.Mixture) error {
+	if err := Probabilities(m.Weights); err != nil {
+		return err
+	}
+	if err := Variances("the variances", m.Variances, m.Len()); err != nil {
+		return err
+	}
+	return Vector("the means", m.Means, m.Len())
+}
+
+// Covariance returns the Cholesky factorisation of cov, which must be an n×n
+// positive definite matrix.
+func Covariance(name string, cov mat.Symmetric, n int) (*mat.Cholesky, error) {
+	dense, err := Matrix(name, cov)
+	if err != nil {
+		return nil, err
+	}
+	if r, _ := dense.Dims(); r != n {
+		return nil, fmt.Errorf("%s is %d×%d, but must be %d×%d", name, r, r, n, n)
+	}
+	var chol mat.Cholesky
+	if !chol.Factorize(cov) {
+		return nil, fmt.Errorf("%s is not positive definite", name)
+	}
+	return &chol, nil
+}
+
+// Indices refuses a list of indices with one outside 0 to n−1, or a repeat.
+func Indices(name string, indices []int, n int) error {
+	seen := make(map[int]bool, len(indices))
+	for _, i := range indices {
+		if i < 0 || i >= n {
+			return fmt.Errorf("%s lists %d, which is not between 0 and %d", name, i, n-1)
+		}
+		if seen[i] {
+			return fmt.Errorf("%s lists %d twice", name, i)
+		}
+		seen[i] = true
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package fit
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+// Problem is a separation problem after input checks and whitening. An engine
+// does not change anything that it points to.
+type Problem struct {
+	Control
+	// Data is packed, with R ≤ Sources entries in a sample and unit covariance.
+	// Its mean is zero unless the caller holds the model's mean elsewhere.
+	Data    *kernel.Data
+	Sources int
+	// Filter selects the energy-based model p_W. Otherwise the model is p_A.
+	Filter bool
+	// Priors has a mixture for each source, or is nil for the engine to start its own.
+	Priors []scalar.Mixture
+	// HoldPriors keeps Priors as they are. Otherwise they are only a start.
+	HoldPriors bool
+	// Start is an R×Sources matrix of directions to start from, or nil.
+	// The directions are A for p_A, and Wᵀ for p_W.
+	Start *mat.Dense
+	// Held lists the columns of Start that must not change, not even in length.
+	Held []int
+	// Noise·NoiseShape is the covariance of p_A's noise. Noise is σ² in the
+	// data's own units, and NoiseShape (R×R) is what whitening makes of I.
+	Noise      float64
+	NoiseShape *mat.SymDense
+	// LearnNoise makes Noise, which is then positive, only a start.
+	LearnNoise bool
+}
+
+// Result is the best model that an engine found, in whitened units.
+//
+// An engine returns an error only when it has no model at all. A fit that was
+// cancelled, even before it began, or that reached MaxIter returns its best
+// model with Status.Converged false. The caller puts learned priors at unit
+// variance and the sources in order.
+type Result struct {
+	Directions *mat.Dense // R×Sources: A for p_A, Wᵀ for p_W
+	Priors     []scalar.Mixture
+	Noise      float64
+	Status     Status // scores are mean log-densities of Problem.Data
+}

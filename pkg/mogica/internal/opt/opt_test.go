@@ -1,0 +1,65 @@
+package opt
+
+import (
+	"context"
+	"math"
+	"slices"
+	"testing"
+)
+
+// valley is minus Rosenbrock's function, highest at (1, 1), and undefined for y < −0.2.
+func valley(x, grad []float64) float64 {
+	if x[1] < -0.2 {
+		return math.NaN()
+	}
+	a, b := 1-x[0], x[1]-x[0]*x[0]
+	grad[0], grad[1] = 2*a+400*x[0]*b, -200*b
+	return -a*a - 100*b*b
+}
+
+func TestClimbReachesTheTopPastAForbiddenRegion(t *testing.T) {
+	c := NewClimb(valley, []float64{0.1, 0.3}, Settings{Tol: 1e-14, Preconditioned: true})
+	c.Advance(t.Context(), 500)
+	if x := c.X(); !c.Done() || math.Hypot(x[0]-1, x[1]-1) > 1e-6 {
+		t.Errorf("done %v at %v", c.Done(), x)
+	}
+	if !slices.IsSorted(c.Trace()) {
+		t.Errorf("the trace falls: %v", c.Trace())
+	}
+}
+
+func TestPausingChangesNothing(t *testing.T) {
+	whole := NewClimb(valley, []float64{-1.2, 1}, Settings{Tol: 1e-12})
+	whole.Advance(t.Context(), 12)
+	paused := NewClimb(valley, []float64{-1.2, 1}, Settings{Tol: 1e-12})
+	for range 4 {
+		paused.Advance(t.Context(), 3)
+	}
+	if whole.Done() || len(whole.Trace()) != 12 || !slices.Equal(whole.Trace(), paused.Trace()) {
+		t.Errorf("traces %v and %v", whole.Trace(), paused.Trace())
+	}
+}
+
+func TestCancelledClimbIsNotDone(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	c := NewClimb(valley, []float64{-1.2, 1}, Settings{Step: func(float64) { cancel() }})
+	c.Advance(ctx, 100)
+	if c.Done() || len(c.Trace()) != 1 {
+		t.Errorf("done %v after %d steps", c.Done(), len(c.Trace()))
+	}
+}
+
+func TestRaceFindsTheHigherPeak(t *testing.T) {
+	twoPeaks := func(x, grad []float64) float64 {
+		d := x[0]*x[0] - 1
+		grad[0] = -4*x[0]*d + 0.1
+		return -d*d + 0.1*x[0]
+	}
+	var field []*Climb
+	for _, x := range []float64{-1, -0.9, math.NaN(), 1.6, -1.1} {
+		field = append(field, NewClimb(twoPeaks, []float64{x}, Settings{Tol: 1e-12, MaxStep: 0.3}))
+	}
+	if winner := Race(t.Context(), field, 5, 100); winner != field[3] {
+		t.Errorf("the winner stands at %v", winner.X())
+	}
+}

@@ -1,0 +1,57 @@
+package opt
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Runner is a search that can be paused and resumed, such as a Climb.
+type Runner interface {
+	// Advance takes up to the given number of steps, and stops early once it
+	// has converged or ctx is cancelled.
+	Advance(ctx context.Context, steps int)
+	// Value is the objective so far. Larger is better, and NaN is worst.
+	Value() float64
+}
+
+// Race finds the most promising of several starts by successive halving. Every
+// runner advances by steps, the worse half drops out, and the rest run twice
+// as far, until one is left. No runner takes more than maxSteps in all. The
+// winner need not have converged: the caller finishes it.
+//
+// Runners advance in parallel and must share no scratch. Ties go to the
+// earlier one, so the result does not depend on the number of cores.
+func Race[R Runner](ctx context.Context, field []R, steps, maxSteps int) R {
+	field = slices.Clone(field)
+	for len(field) > 1 {
+		steps = min(steps, maxSteps)
+		AdvanceAll(ctx, field, steps)
+		slices.SortStableFunc(field, func(a, b R) int { return cmp.Compare(b.Value(), a.Value()) })
+		field = field[:(len(field)+1)/2]
+		maxSteps -= steps
+		steps *= 2
+	}
+	return field[0]
+}
+
+// AdvanceAll advances every runner by steps, in parallel.
+func AdvanceAll[R Runner](ctx context.Context, field []R, steps int) {
+	Each(len(field), func(i int) { field[i].Advance(ctx, steps) })
+}
+
+// Each calls do(0) to do(n−1) in parallel, for tasks as coarse as a whole start.
+func Each(n int, do func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error {
+			do(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // no task returns an error
+}

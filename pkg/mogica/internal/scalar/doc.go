@@ -1,0 +1,3 @@
+// Package scalar holds the one-dimensional mixture of Gaussians that describes
+// a single source.
+package scalar

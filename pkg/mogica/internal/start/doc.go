@@ -1,0 +1,2 @@
+// Package start finds first guesses at mixing directions.
+package start

@@ -1,0 +1,83 @@
+package whiten
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// Moments returns the weighted mean and covariance of the rows, divided by the
+// total weight, in one pass. A large offset costs no accuracy, and a constant
+// column has a variance of exactly 0. A value that is not finite is an error.
+func Moments(rows kernel.Rows) ([]float64, *mat.SymDense, error) {
+	m := rows.M
+	mean := pilot(rows)
+	data := kernel.View(rows, mean, nil)
+	sums := make([]float64, m*m+m)
+	job := kernel.Job{Cost: m * (m + 8) / 2, Scratch: m * kernel.Width, Sum: sums}
+	_ = data.Each(context.Background(), job, func(w *kernel.Worker, b kernel.Block) { // cannot be cancelled
+		weighted := b.X
+		if rows.Weights != nil {
+			weighted = w.Scratch
+			kernel.Weigh(weighted, b.X, b.Weights)
+		}
+		kernel.SymOuter(w.Sum[:m*m], weighted, b.X)
+		kernel.Outer(w.Sum[m*m:], b.Weights, b.X)
+	})
+	kernel.Mirror(sums[:m*m], m)
+	if err := check.Result(floats.Sum(sums), rows); err != nil {
+		return nil, nil, err
+	}
+	floats.Scale(1/data.TotalWeight(), sums)
+	cov, shift := mat.NewSymDense(m, sums[:m*m]), sums[m*m:]
+	cov.SymRankOne(cov, -1, mat.NewVecDense(m, shift))
+	floats.Add(mean, shift)
+	return mean, cov, nil
+}
+
+// spread returns a few rows of positive weight from all over the data.
+func spread(rows kernel.Rows) [][]float64 {
+	const most = 31
+	var picked [][]float64
+	for i, t := 0, 0; i < most; i, t = i+1, t+1 {
+		for t = max(t, i*rows.N/most); t < rows.N && rows.Weight(t) == 0; {
+			t++
+		}
+		if t >= rows.N {
+			break
+		}
+		picked = append(picked, rows.Row(t))
+	}
+	return picked
+}
+
+// pilot returns a point well inside the data: the median of a few rows.
+func pilot(rows kernel.Rows) []float64 {
+	picked := spread(rows)
+	centre, column := make([]float64, rows.M), make([]float64, len(picked))
+	for j := range centre {
+		for i, row := range picked {
+			column[i] = row[j]
+		}
+		slices.Sort(column)
+		centre[j] = column[len(column)/2]
+	}
+	return centre
+}
+
+// precision returns the relative rounding error of the stored values: that of
+// float32 if they all seem to have been stored so.
+func precision(rows kernel.Rows) float64 {
+	for _, row := range spread(rows) {
+		if slices.ContainsFunc(row, func(v float64) bool { return float64(float32(v)) != v }) {
+			return math.Ldexp(1, -53)
+		}
+	}
+	return math.Ldexp(1, -24)
+}

@@ -1,0 +1,181 @@
+package whiten
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// MaxChannels bounds the width of the data, since whitening is cubic in it.
+const MaxChannels = 1024
+
+// flat is the variance of standardised data below which a direction counts as
+// empty. It is a millionth in amplitude, above the rounding of data that were
+// stored as float32 or printed with seven digits.
+const flat = 1e-12
+
+// Data checks the rows and returns the frame that whitens them. The subspace
+// is the one that they fill or, if limit is positive and smaller than their
+// rank, that of the limit leading principal components.
+//
+// Unless limit cuts the subspace, the whitened data do not depend on the
+// units or offsets of the columns.
+func Data(rows kernel.Rows, limit int) (*Frame, error) {
+	if err := check.Tall(rows); err != nil {
+		return nil, err
+	}
+	if rows.M > MaxChannels {
+		return nil, fmt.Errorf("the data have %d columns, and the limit is %d; reduce them with PCA first", rows.M, MaxChannels)
+	}
+	mean, cov, err := Moments(rows)
+	if err != nil {
+		return nil, err
+	}
+	scale, constant := deviations(mean, cov)
+	if len(constant) == rows.M {
+		return nil, errors.New("every column is constant, so there is nothing to fit")
+	}
+	// Rounding to the stored precision adds this much variance to each standardised column, at most.
+	rounding, eps := make([]float64, rows.M), precision(rows)
+	correlation := mat.NewSymDense(rows.M, nil)
+	for i, si := range scale {
+		if si > 0 {
+			rounding[i] = math.Pow(eps*mean[i]/si, 2)
+		}
+		for j, sj := range scale[:i+1] {
+			if si > 0 && sj > 0 {
+				correlation.SetSym(i, j, cov.At(i, j)/si/sj)
+			}
+		}
+	}
+	axes, lengths := principal(correlation, rounding)
+	rank := len(lengths)
+	switch {
+	case rank == 0:
+		return nil, errors.New("the columns vary no more than their rounding, so there is nothing to fit")
+	case limit > 0 && limit < rank:
+		return leading(mean, cov, limit, rank, constant)
+	}
+	forward, back := maps(axes, lengths, scale)
+	return newFrame(mean, forward, back, rank, constant), nil
+}
+
+// deviations returns each column's standard deviation, with 0 for the columns
+// that vary by no more than rounding, and lists those.
+func deviations(mean []float64, cov *mat.SymDense) (scale []float64, constant []int) {
+	scale = make([]float64, len(mean))
+	for j := range scale {
+		if sd := math.Sqrt(cov.At(j, j)); sd > 0x1p-50*math.Abs(mean[j]) {
+			scale[j] = sd
+		} else {
+			constant = append(constant, j)
+		}
+	}
+	return scale, constant
+}
+
+// principal returns, as columns and longest first, the axes of a correlation
+// matrix that stand clear of rounding, with their standard deviations.
+func principal(correlation *mat.SymDense, rounding []float64) (*mat.Dense, []float64) {
+	values, vectors := eigen(correlation)
+	m := len(values)
+	var kept, lengths []float64
+	for k, value := range values {
+		axis, noise := vectors.RawRowView(k), 0.0
+		for i, v := range axis {
+			noise += v * v * rounding[i]
+		}
+		if value > max(flat, 2*noise) {
+			kept, lengths = append(kept, axis...), append(lengths, math.Sqrt(value))
+		}
+	}
+	if lengths == nil {
+		return nil, nil
+	}
+	return mat.DenseCopyOf(mat.NewDense(len(lengths), m, kept).T()), lengths
+}
+
+// eigen returns the eigenvalues of s, largest first, and the eigenvectors as
+// rows. Their signs follow a rule that rounding in s does not upset.
+func eigen(s *mat.SymDense) ([]float64, *mat.Dense) {
+	m := s.SymmetricDim()
+	values, vectors := make([]float64, m), mat.NewDense(m, m, nil)
+	var decomposition mat.EigenSym
+	if !decomposition.Factorize(s, true) {
+		return values, vectors
+	}
+	probe := make([]float64, m)
+	for i := range probe {
+		probe[i] = 1 / math.Sqrt(float64(i)+1.3)
+	}
+	for k := range m {
+		values[k] = decomposition.RawValues()[m-1-k]
+		axis := mat.Col(vectors.RawRowView(k), m-1-k, decomposition.RawQ())
+		if floats.Dot(axis, probe) < 0 {
+			floats.Scale(-1, axis)
+		}
+	}
+	return values, vectors
+}
+
+// leading returns the frame of the first r principal components of cov.
+func leading(mean []float64, cov *mat.SymDense, r, rank int, constant []int) (*Frame, error) {
+	values, vectors := eigen(cov)
+	if !(values[r-1] > 1e-14*values[0]) {
+		return nil, fmt.Errorf("principal component %d is lost in the rounding of the first, because the columns have very different units; rescale them", r)
+	}
+	lengths, ones := make([]float64, r), make([]float64, len(mean))
+	for k := range lengths {
+		lengths[k] = math.Sqrt(values[k])
+	}
+	floats.AddConst(1, ones)
+	forward, back := maps(vectors.Slice(0, r, 0, len(mean)).T(), lengths, ones)
+	return newFrame(mean, forward, back, rank, constant), nil
+}
+
+// maps returns Back = diag(scale)·axes·diag(lengths) and its left inverse.
+// A scale of 0 leaves its channel out.
+func maps(axes mat.Matrix, lengths, scale []float64) (forward, back *mat.Dense) {
+	forward, back = mat.NewDense(len(lengths), len(scale), nil), mat.NewDense(len(scale), len(lengths), nil)
+	for i, s := range scale {
+		for k, length := range lengths {
+			if s > 0 {
+				forward.Set(k, i, axes.At(i, k)/(s*length))
+				back.Set(i, k, axes.At(i, k)*s*length)
+			}
+		}
+	}
+	return forward, back
+}
+
+// Root returns the frame, at mean zero, that whitens the covariance B·Bᵀ on the
+// range of B. It reports false if B does not have full rank.
+func Root(b mat.Matrix) (*Frame, bool) {
+	m, d := b.Dims()
+	scaled, scale := mat.DenseCopyOf(b), make([]float64, m)
+	for i := range scale {
+		if scale[i] = floats.Norm(scaled.RawRowView(i), 2); scale[i] > 0 {
+			floats.Scale(1/scale[i], scaled.RawRowView(i))
+		}
+	}
+	var svd mat.SVD
+	if !svd.Factorize(scaled, mat.SVDThinU) || svd.Rank(1e-13) < min(m, d) {
+		return nil, false
+	}
+	var axes mat.Dense
+	svd.UTo(&axes)
+	forward, back := maps(&axes, svd.Values(nil), scale)
+	return newFrame(make([]float64, m), forward, back, min(m, d), nil), true
+}
+
+// Dual returns the frame with the two maps exchanged and transposed. The dual
+// of Root(B) whitens the covariance whose inverse is B·Bᵀ.
+func (f *Frame) Dual() *Frame {
+	return newFrame(f.Mean, mat.DenseCopyOf(f.Back.T()), mat.DenseCopyOf(f.Map.T()), f.Rank, f.Constant)
+}
