@@ -1,0 +1,8 @@
+// Package bundled holds the real data sets that the notebooks use: voices,
+// fetal ECG, EEG, images and four classic tables.
+//
+// The files are compiled in, so a program needs no path and no network, and the
+// linker keeps only those whose loaders it calls. Each call returns a fresh
+// copy, with its source and licence in the Credit field. SOURCES.md gives the
+// full citations; keep the credit when you pass the data on.
+package bundled

@@ -1,0 +1,6 @@
+// Package edf reads EDF, EDF+, BDF and BDF+ recordings.
+//
+// A file is a text header followed by records of equal duration. A record holds
+// a run of integer samples from each signal in turn. In EDF+ and BDF+ some
+// signals hold annotations in place of samples.
+package edf

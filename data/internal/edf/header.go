@@ -1,0 +1,144 @@
+package edf
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/mogica/mogica/data/internal/sample"
+)
+
+// blockBytes is the length of the header's fixed part, and of its part for each signal.
+const blockBytes = 256
+
+type header struct {
+	format      sample.Format
+	gaps        bool    // whether records may be apart in time (EDF+D)
+	offset      int64   // where the first record starts
+	records     int     // how many there are
+	recordBytes int64   // the length of each
+	duration    float64 // of each, in seconds
+	signals     []signal
+}
+
+type signal struct {
+	label, unit      string
+	physMin, physMax float64
+	digMin, digMax   float64
+	samples          int   // in each record
+	offset           int64 // within each record, in bytes
+}
+
+func (s signal) isAnnotations() bool {
+	return s.label == "EDF Annotations" || s.label == "BDF Annotations"
+}
+
+// fields reads a header's fixed-width fields in turn, and keeps the first error.
+type fields struct {
+	rest []byte
+	err  error
+}
+
+// text decodes as Latin-1: the standard asks for ASCII, but many files have a µ.
+func (f *fields) text(width int) string {
+	b, _ := charmap.ISO8859_1.NewDecoder().Bytes(f.rest[:width]) // every byte is valid
+	f.rest = f.rest[width:]
+	return strings.Trim(string(b), " \x00")
+}
+
+func (f *fields) number(width int, what string) float64 {
+	text := f.text(width)
+	v, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if (err != nil || math.IsNaN(v) || math.IsInf(v, 0)) && f.err == nil {
+		f.err = fmt.Errorf("the EDF header gives %q as %s, which is not a number", text, what)
+	}
+	return v
+}
+
+// count reads a whole number that is at least least.
+func (f *fields) count(width int, what string, least float64) int {
+	v := f.number(width, what)
+	if (v < least || v >= math.Pow10(width) || v != math.Trunc(v)) && f.err == nil {
+		f.err = fmt.Errorf("the EDF header gives %g as %s, which is impossible", v, what)
+	}
+	return int(v)
+}
+
+func readHeader(r io.ReaderAt, size int64) (*header, error) {
+	f := fields{rest: make([]byte, blockBytes)}
+	if sample.ReadFull(r, f.rest, 0) != nil {
+		return nil, errors.New("the file is too short for an EDF header: it is truncated")
+	}
+	h := &header{format: sample.Format{Kind: sample.Signed}}
+	switch f.text(8) {
+	case "0":
+		h.format.Size = 2
+	case "ÿBIOSEMI":
+		h.format.Size = 3
+	default:
+		return nil, errors.New("not an EDF or BDF file: it does not start with either's version field")
+	}
+	f.text(80 + 80 + 8 + 8 + 8) // patient, recording, date, time, and the header's length
+	h.gaps = strings.Contains(f.text(44), "DF+D")
+	h.records = f.count(8, "the number of records", -1)
+	h.duration = f.number(8, "the duration of a record")
+	signals := f.count(4, "the number of signals", 1)
+	if f.err != nil {
+		return nil, f.err
+	}
+	if h.offset = blockBytes * int64(1+signals); h.offset > size {
+		return nil, fmt.Errorf("the EDF header promises %d signals but the file ends among their descriptions: it is truncated", signals)
+	}
+	f.rest = make([]byte, blockBytes*signals)
+	if err := sample.ReadFull(r, f.rest, blockBytes); err != nil {
+		return nil, err
+	}
+	if h.parseSignals(&f, signals); f.err != nil {
+		return nil, f.err
+	}
+	return h, h.checkLength(size - h.offset)
+}
+
+// parseSignals reads the descriptions, which give one field for all signals before the next.
+func (h *header) parseSignals(f *fields, n int) {
+	h.signals = make([]signal, n)
+	for _, read := range []func(s *signal){
+		func(s *signal) { s.label = f.text(16) },
+		func(*signal) { f.text(80) }, // transducer
+		func(s *signal) { s.unit = f.text(8) },
+		func(s *signal) { s.physMin = f.number(8, "the physical minimum of "+s.label) },
+		func(s *signal) { s.physMax = f.number(8, "the physical maximum of "+s.label) },
+		func(s *signal) { s.digMin = f.number(8, "the digital minimum of "+s.label) },
+		func(s *signal) { s.digMax = f.number(8, "the digital maximum of "+s.label) },
+		func(*signal) { f.text(80) }, // filters
+		func(s *signal) {
+			s.samples = f.count(8, "the samples in a record of "+s.label, 1)
+			s.offset = h.recordBytes
+			h.recordBytes += int64(s.samples) * int64(h.format.Size)
+		},
+	} {
+		for j := range h.signals {
+			read(&h.signals[j])
+		}
+	}
+}
+
+// checkLength compares the records promised with the bytes that follow the header.
+func (h *header) checkLength(body int64) error {
+	held := int(body / h.recordBytes)
+	switch {
+	case h.records > held:
+		return fmt.Errorf("the EDF header promises %d records but the file holds %d: it is truncated", h.records, held)
+	case h.records > 0 && h.records < held:
+		return fmt.Errorf("the EDF header promises %d records but the file holds %d: the header is damaged", h.records, held)
+	case held == 0:
+		return errors.New("the EDF file holds no records")
+	}
+	h.records = held // a recorder that is stopped short leaves -1 or 0 in the header
+	return nil
+}

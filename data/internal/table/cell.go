@@ -1,0 +1,171 @@
+package table
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/mogica/mogica/data/dataset"
+)
+
+// kind is what a cell holds.
+type kind uint8
+
+const (
+	missing kind = iota
+	word
+	number
+	grouped // a number such as 1,234, which the other decimal mark would make 1.234
+)
+
+func (k kind) isNumber() bool { return k >= number }
+
+// numbers is the way a table writes its numbers.
+type numbers struct {
+	comma   bool // whether the decimal mark is a comma
+	sure    bool // whether any cell, or the user, said so
+	missing []string
+}
+
+// pattern compiles a regular expression on first use, so that it costs nothing at start-up.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+var (
+	// thousands matches a number in groups of three digits, once its decimal mark is a point.
+	thousands = pattern(`^[+-]?[1-9]\d{0,2}((,\d{3})+|([\p{Zs}'’]\d{3})+)(\.\d*)?$`)
+	// quantity matches what a person would call a number, with the unit, currency or brackets that make it text.
+	quantity = pattern(`^[(<>~≤≥]?\s*[-+−]?\p{Sc}?\p{Zs}*[-+−]?(\p{Nd}+([.,．]\p{Nd}+)?|\p{Nd}{1,3}([.,\p{Zs}]\p{Nd}{3})+([.,]\p{Nd}+)?)` +
+		`([)-]|\p{Zs}*(%|\p{Sc}|°[CF]?|[kmcµμun]?(V|g|m|s|Hz|Pa))|\p{Zs}+[\p{L}/²³]{1,6})?$`)
+)
+
+// read returns a cell's value, which is NaN unless it holds a number.
+func (n *numbers) read(cell string) (float64, kind) {
+	if n.missing == nil {
+		if v, ok := n.plain(cell); ok {
+			return v, number
+		}
+	}
+	cell = tidy(cell)
+	if isMissing(cell) || slices.Contains(n.missing, cell) {
+		return math.NaN(), missing
+	}
+	cell = strings.Replace(cell, "−", "-", 2)
+	if v, ok := n.plain(cell); ok {
+		return v, number
+	}
+	switch strings.TrimLeft(cell, "+-") {
+	case "inf", "Inf", "INF", "Infinity":
+		if v, err := strconv.ParseFloat(cell, 64); err == nil {
+			return v, number
+		}
+	}
+	return n.inGroups(cell)
+}
+
+// plain reads a number that has no padding and no marks between thousands.
+func (n *numbers) plain(cell string) (float64, bool) {
+	if cell == "" || cell[0] < '+' || cell[0] > '9' || cell[len(cell)-1] > '9' || cell[len(cell)-1] < '.' {
+		return 0, false
+	}
+	if n.comma {
+		if strings.Contains(cell, ".") {
+			return 0, false
+		}
+		cell = strings.Replace(cell, ",", ".", 1)
+	}
+	v, err := strconv.ParseFloat(cell, 64)
+	return v, err == nil && !strings.Contains(cell, "_")
+}
+
+// inGroups reads a number that has marks between its thousands.
+func (n *numbers) inGroups(cell string) (float64, kind) {
+	if cell == "" || cell[0] > '9' {
+		return math.NaN(), word
+	}
+	if n.comma {
+		cell = strings.Map(swapMarks, cell)
+	}
+	if !thousands().MatchString(cell) {
+		return math.NaN(), word
+	}
+	v, err := strconv.ParseFloat(strings.Map(dropGroupMark, cell), 64)
+	switch {
+	case err != nil:
+		return math.NaN(), word
+	case strings.Count(cell, ",") == 1 && !strings.Contains(cell, "."):
+		return v, grouped
+	}
+	return v, number
+}
+
+func swapMarks(r rune) rune {
+	switch r {
+	case ',':
+		return '.'
+	case '.':
+		return ','
+	}
+	return r
+}
+
+func dropGroupMark(r rune) rune {
+	if strings.ContainsRune("+-.0123456789", r) {
+		return r
+	}
+	return -1
+}
+
+func isMissing(cell string) bool {
+	switch cell {
+	case "", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null", "None", "-", "?", ".":
+		return true
+	}
+	return false
+}
+
+// tidy takes off a cell's padding, its single quotes, and the guard of dataset.GuardText.
+func tidy(cell string) string {
+	cell = strings.TrimSpace(cell)
+	rest, ok := strings.CutPrefix(cell, "'")
+	switch {
+	case !ok:
+		return cell
+	case strings.HasSuffix(rest, "'") && !strings.Contains(rest[:len(rest)-1], "'"):
+		return strings.TrimSpace(rest[:len(rest)-1])
+	case dataset.GuardText(rest) == cell:
+		return rest
+	}
+	return cell
+}
+
+// findNumbers takes a vote on the decimal mark among the cells that only one mark can read.
+func findNumbers(rows []row, o Options) numbers {
+	if o.Decimal != 0 {
+		return numbers{comma: o.Decimal == ',', sure: true, missing: o.Missing}
+	}
+	point, comma := numbers{}, numbers{comma: true}
+	points, commas, openCommas := 0, 0, 0
+	for _, r := range rows {
+		for _, cell := range r.cells {
+			_, withPoint := point.read(cell)
+			_, withComma := comma.read(cell)
+			switch {
+			case withPoint.isNumber() && withComma == word:
+				points++
+			case withComma.isNumber() && withPoint == word:
+				commas++
+			case withPoint == grouped:
+				openCommas++
+			}
+		}
+	}
+	if points+commas == 0 && o.Separator == ';' { // semicolons are there to leave commas for decimals
+		return numbers{comma: true, sure: openCommas > 0, missing: o.Missing}
+	}
+	return numbers{comma: commas > points, sure: points+commas > 0, missing: o.Missing}
+}

@@ -1,0 +1,12 @@
+// Package table turns rows of cells, as people save them, into a data set.
+//
+// The steps are the same for text files and for spreadsheets:
+//
+//   - text.go finds the separator and splits the lines into cells;
+//   - cell.go reads one cell, and finds the decimal mark;
+//   - layout.go tells titles, names and units from data;
+//   - body.go reads every row;
+//   - roles.go and timing.go tell channels from labels, times and row numbers.
+//
+// A step that cannot decide returns an error that names the option to set.
+package table
