@@ -160,8 +160,10 @@ func Root(b mat.Matrix) (*Frame, bool) {
 	m, d := b.Dims()
 	scaled, scale := mat.DenseCopyOf(b), make([]float64, m)
 	for i := range scale {
-		if scale[i] = floats.Norm(scaled.RawRowView(i), 2); scale[i] > 0 {
-			floats.Scale(1/scale[i], scaled.RawRowView(i))
+		scale[i] = 1 // onto a proper subspace, the projection is the orthogonal one
+		if length := floats.Norm(scaled.RawRowView(i), 2); length > 0 && d >= m {
+			scale[i] = length
+			floats.Scale(1/length, scaled.RawRowView(i))
 		}
 	}
 	var svd mat.SVD

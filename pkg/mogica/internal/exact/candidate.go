@@ -1,0 +1,132 @@
+package exact
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/opt"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+// task is a problem with its prior in factored form.
+type task struct {
+	fit.Problem
+	given Prior // nil when the prior is learned
+}
+
+// candidate is a point in the space that a fit searches.
+type candidate struct {
+	directions *mat.Dense
+	priors     []scalar.Mixture // nil when the prior is given
+	shifted    bool             // the learned components' means are free
+	noise      float64
+	score      float64 // on the data that it last climbed on
+}
+
+// pack returns the optimiser's variables: the directions row by row, each
+// learned prior, and the logarithm of a learned noise variance.
+func (t *task) pack(c candidate) []float64 {
+	x := slices.Clone(c.directions.RawMatrix().Data)
+	for _, prior := range c.priors {
+		x = appendShape(x, prior, c.shifted)
+	}
+	if t.LearnNoise {
+		x = append(x, math.Log(c.noise))
+	}
+	return x
+}
+
+// unpack reverses pack, for a candidate of the same form as like.
+func (t *task) unpack(x []float64, like candidate) (candidate, []shape) {
+	r, d := like.directions.Dims()
+	c := candidate{directions: mat.NewDense(r, d, slices.Clone(x[:r*d])), shifted: like.shifted, noise: like.noise}
+	x = x[r*d:]
+	shapes := make([]shape, len(like.priors))
+	for i, prior := range like.priors {
+		shapes[i], x = readShape(x, prior.Len(), c.shifted)
+		c.priors = append(c.priors, shapes[i].Mixture)
+	}
+	if t.LearnNoise {
+		c.noise = math.Exp(x[0])
+	}
+	return c, shapes
+}
+
+func (t *task) prior(c candidate) Prior {
+	if t.given != nil {
+		return t.given
+	}
+	return Independent(c.priors)
+}
+
+func (t *task) model(c candidate) (*Model, error) {
+	if t.Filter {
+		return NewEBM(c.directions, t.prior(c))
+	}
+	var noise *mat.SymDense
+	if c.noise > 0 {
+		noise = new(mat.SymDense)
+		noise.ScaleSym(c.noise, t.NoiseShape)
+	}
+	return NewML(c.directions, t.prior(c), noise)
+}
+
+// score returns the mean log-density of the data, or −Inf if there is none.
+func (t *task) score(ctx context.Context, c candidate, data *kernel.Data) float64 {
+	if model, err := t.model(c); err == nil {
+		if score, err := model.Score(ctx, data); err == nil && !math.IsNaN(score) {
+			return score
+		}
+	}
+	return math.Inf(-1)
+}
+
+// objective returns the mean log-density as a function of pack's variables.
+func (t *task) objective(ctx context.Context, like candidate, data *kernel.Data) opt.Objective {
+	return func(x, grad []float64) float64 {
+		c, shapes := t.unpack(x, like)
+		model, err := t.model(c)
+		if err != nil {
+			return math.NaN()
+		}
+		score, g, err := model.Gradient(ctx, data)
+		if err != nil {
+			return math.NaN()
+		}
+		for _, i := range t.Held {
+			g.Directions.SetCol(i, make([]float64, data.Dim()))
+		}
+		grad = append(grad[:0], g.Directions.RawMatrix().Data...)
+		for i, s := range shapes {
+			grad = s.appendGradient(grad, g.Priors[i])
+		}
+		if t.LearnNoise {
+			g.Noise.MulElem(g.Noise, t.NoiseShape)
+			_ = append(grad, c.noise*floats.Sum(g.Noise.RawMatrix().Data))
+		}
+		return score
+	}
+}
+
+// parameters counts the learned priors' free parameters.
+func (c candidate) parameters() int {
+	count := 0
+	for _, prior := range c.priors {
+		count += 2 * (prior.Len() - 1)
+		if c.shifted {
+			count += prior.Len() - 1
+		}
+	}
+	return count
+}
+
+// merit is the score less the BIC's charge for the priors, for n samples.
+func (c candidate) merit(n float64) float64 {
+	return c.score - float64(c.parameters())*math.Log(n)/(2*n)
+}

@@ -1,0 +1,149 @@
+package exact
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/opt"
+)
+
+// Affordable is the number of terms up to which a fit sums them by default.
+const Affordable = 8192
+
+const (
+	defaultMaxIter = 3000
+	defaultTol     = 1e-9
+	// searchSamples, for each source, is the size of the subsample on which starts compete.
+	searchSamples = 512
+	// selectSamples bounds the subsample on which the priors' sizes are chosen.
+	selectSamples = 1 << 15
+)
+
+// Fit maximises the likelihood. The prior is given and held or, if given is
+// nil, learned from p.Priors or from scratch.
+//
+// Several starts compete on a subsample. The best distinct optima are compared
+// on more data, the priors grow while the BIC improves, and the winner
+// converges on all the data.
+func Fit(ctx context.Context, p fit.Problem, given Prior) (fit.Result, error) {
+	t := &task{p, given}
+	t.MaxIter = cmp.Or(t.MaxIter, defaultMaxIter)
+	t.Tol = cmp.Or(t.Tol, defaultTol)
+	small := t.Data.Subsample(searchSamples * max(4, t.Sources))
+	field := t.starts(small)
+	if _, err := t.model(field[0]); err != nil {
+		return fit.Result{}, err
+	}
+	medium := t.Data.Subsample(selectSamples)
+	best := field[0]
+	if len(field) > 1 {
+		best = t.search(ctx, field, small, medium)
+	}
+	if t.given == nil && t.Priors == nil {
+		best = t.grow(ctx, best, medium)
+	}
+	return t.finish(ctx, best, small)
+}
+
+// runner is a candidate on its way up.
+type runner struct {
+	*opt.Climb
+	task *task
+	from candidate
+}
+
+func (t *task) runner(ctx context.Context, c candidate, data *kernel.Data, s opt.Settings) runner {
+	return runner{opt.NewClimb(t.objective(ctx, c, data), t.pack(c), s), t, c}
+}
+
+// reached returns where the runner stands.
+func (r runner) reached() candidate {
+	c, _ := r.task.unpack(r.X(), r.from)
+	c.score = r.Value()
+	return c
+}
+
+// rough stops a climb once the gain left is small beside the sampling error.
+func rough(data *kernel.Data) opt.Settings {
+	return opt.Settings{Tol: 0.01 / float64(data.N()), MaxStep: 0.5}
+}
+
+// climb returns the candidates after up to the given number of rough steps, best first.
+func (t *task) climb(ctx context.Context, field []candidate, data *kernel.Data, steps int) []candidate {
+	if ctx.Err() != nil {
+		return field
+	}
+	out := make([]candidate, len(field))
+	opt.Each(len(field), func(i int) {
+		r := t.runner(ctx, field[i], data, rough(data))
+		r.Advance(ctx, min(steps, t.MaxIter))
+		out[i] = r.reached()
+	})
+	n := float64(data.N())
+	slices.SortStableFunc(out, func(a, b candidate) int { return cmp.Compare(b.merit(n), a.merit(n)) })
+	return out
+}
+
+// search returns the best optimum that the starts lead to.
+func (t *task) search(ctx context.Context, field []candidate, small, medium *kernel.Data) candidate {
+	field = t.climb(ctx, field, small, 15)
+	t.Report("searching", 0, field[0].score)
+	field = t.climb(ctx, field[:(len(field)+1)/2], small, 100)
+	for range t.Sources {
+		moved := t.climb(ctx, t.moves(ctx, field[0], small), small, 40)
+		n := float64(small.N())
+		if len(moved) == 0 || !(moved[0].merit(n) > field[0].merit(n)+1/n) {
+			break
+		}
+		field = append(t.climb(ctx, moved[:1], small, 100), field...)
+		t.Report("searching", 0, field[0].score)
+	}
+	if field = contenders(field, float64(small.N())); len(field) > 1 {
+		field = t.climb(ctx, field, medium, 100)
+	}
+	return field[0]
+}
+
+// contenders returns the few distinct optima, from a field with the best first,
+// that a sample of n cannot tell from the best.
+func contenders(field []candidate, n float64) []candidate {
+	kept := field[:1:1]
+	for _, c := range field[1:] {
+		distinct := kept[len(kept)-1].merit(n)-c.merit(n) > 0.5/n
+		if distinct && field[0].merit(n)-c.merit(n) < 1.5/math.Sqrt(n) && len(kept) < 3 {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+// finish converges on all the data.
+func (t *task) finish(ctx context.Context, c candidate, small *kernel.Data) (fit.Result, error) {
+	steps := 0
+	r := t.runner(ctx, c, t.Data, opt.Settings{Tol: t.Tol, MaxStep: 0.5, Step: func(score float64) {
+		steps++
+		t.Report("refining", steps, score)
+	}})
+	r.Advance(ctx, t.MaxIter)
+	status := fit.Status{Converged: r.Done(), Iterations: steps, Score: r.Value(), Trace: r.Trace()}
+	if math.IsInf(r.Value(), 0) {
+		if ctx.Err() == nil {
+			return fit.Result{}, errors.New("the data have no finite likelihood at the start")
+		}
+		status = fit.Status{Score: t.score(context.WithoutCancel(ctx), c, small)}
+	}
+	if len(status.Trace) == 0 {
+		status.Trace = []float64{status.Score}
+	}
+	c = r.reached()
+	result := fit.Result{Directions: c.directions, Priors: c.priors, Noise: c.noise, Status: status}
+	if t.given != nil {
+		result.Priors = t.Priors
+	}
+	return result, nil
+}
