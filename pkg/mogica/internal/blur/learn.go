@@ -1,0 +1,107 @@
+package blur
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+// Sums holds averages over samples that say how a mixture should change: for
+// each component in turn, the values of kernel.SumBlur.
+type Sums []float64
+
+// SumsLen returns the length of Sums that serve any of the priors.
+func SumsLen(priors []Prior) int { return (MostRows(priors) - kernel.BlurRows) / 2 * kernel.BlurSums }
+
+// Add adds a row's weighted terms, given the prior's Result for mu. It does
+// nothing if s is empty or the prior is not a Mixture.
+func (s Sums) Add(p Prior, r Result, mu, weights []float64) {
+	if m, ok := p.(*Mixture); ok && len(s) > 0 {
+		kernel.SumBlur(s, r, mu, weights, m.components)
+	}
+}
+
+// component names one component's averages.
+type component struct {
+	share        float64 // the responsibility
+	byMean       float64 // the derivative of ln Z in the mean
+	byVariance   float64 // twice that in the variance
+	meanInfo     float64 // the Fisher information in the mean, were the component known
+	varianceInfo float64 // twice that in the variance
+}
+
+func (s Sums) at(k int) component {
+	v := s[k*kernel.BlurSums:]
+	return component{v[0], v[1], v[2], v[3], v[4]}
+}
+
+// EM returns the mixture after one step of expectation-maximisation, with no
+// variance below floor.
+func (s Sums) EM(m scalar.Mixture, floor float64) scalar.Mixture {
+	next := m.Clone()
+	for k, variance := range m.Variances {
+		c := s.at(k)
+		if next.Weights[k] = c.share; c.share > 0 {
+			shift := variance * c.byMean / c.share
+			next.Means[k] += shift
+			next.Variances[k] = max(variance+variance*variance*c.byVariance/c.share-shift*shift, floor)
+		}
+	}
+	floats.Scale(1/floats.Sum(next.Weights), next.Weights)
+	return next
+}
+
+// Expected returns the Sums that samples from m itself give on average, apart
+// from the information, which Step does not read from them.
+func Expected(m scalar.Mixture) Sums {
+	s := make(Sums, kernel.BlurSums*m.Len())
+	for k, w := range m.Weights {
+		s[k*kernel.BlurSums] = w
+	}
+	return s
+}
+
+// Step describes a step of Fisher scoring.
+type Step struct {
+	Rate  float64 // the part of a full step to take
+	Floor float64 // the least variance, as a part of the mixture's own
+	Means bool    // the means move too
+}
+
+const (
+	longestStep = 1    // before Rate applies: in logarithms, or in deviations for a mean
+	leastWeight = 1e-3 // keeps a component alive
+)
+
+// Apply returns m moved so that the model's Sums come closer to the data's.
+func (s Step) Apply(m scalar.Mixture, data, model Sums) scalar.Mixture {
+	step := func(gradient, information float64) float64 {
+		return s.Rate * max(-longestStep, min(longestStep, gradient/(information+1e-12)))
+	}
+	next, floor := m.Clone(), s.Floor*m.Variance()
+	for k, variance := range m.Variances {
+		d, e := data.at(k), model.at(k)
+		next.Weights[k] = max(m.Weights[k]*math.Exp(step(d.share-e.share, (d.share+e.share)/2)), leastWeight)
+		next.Variances[k] = max(variance*math.Exp(step(d.byVariance-e.byVariance, variance*d.varianceInfo)), floor)
+		if deviation := math.Sqrt(variance); s.Means {
+			next.Means[k] += deviation * step(d.byMean-e.byMean, deviation*d.meanInfo)
+		}
+	}
+	floats.Scale(1/floats.Sum(next.Weights), next.Weights)
+	return next
+}
+
+// NeedsMeans reports whether n samples show, by a score test at the price that
+// the Bayesian information criterion sets, that the k means should move.
+func NeedsMeans(data, model Sums, k int, n float64) bool {
+	var statistic float64
+	for j := range k {
+		d := data.at(j)
+		gradient := d.byMean - model.at(j).byMean
+		statistic += n * gradient * gradient / (d.meanInfo + 1e-12)
+	}
+	return statistic > float64(k-1)*math.Log(n)
+}

@@ -1,0 +1,38 @@
+package kernel
+
+import "gonum.org/v1/gonum/mat"
+
+// Product returns a·b, for matrices of parameters that change at every step of
+// a fit. From a few dozen rows up it is many times faster than mat.Dense.Mul.
+func Product(a, b mat.Matrix) *mat.Dense {
+	left, right := mat.DenseCopyOf(a).RawMatrix(), RowsOf(b)
+	dst := mat.NewDense(left.Rows, right.M, nil)
+	x, y := NewBlock(right.N), NewBlock(left.Rows)
+	for lo := 0; lo < right.M; lo += Width {
+		for i := range right.N {
+			copy(Row(x, i), right.Row(i)[lo:])
+		}
+		Mul(y, left.Data, x)
+		for i := range left.Rows {
+			copy(dst.RawRowView(i)[lo:], Row(y, i))
+		}
+	}
+	return dst
+}
+
+// Carve cuts a block with the given number of rows off the front of *memory.
+func Carve(memory *[]float64, rows int) []float64 {
+	block := (*memory)[: rows*Width : rows*Width]
+	*memory = (*memory)[rows*Width:]
+	return block
+}
+
+// Span returns rows lo to hi−1 of a block.
+func Span(block []float64, lo, hi int) []float64 { return block[lo*Width : hi*Width] }
+
+// Fill sets every lane of a block to v.
+func Fill(block []float64, v float64) {
+	for i := range len(block) / Width {
+		Affine(Row(block, i), Ones(), v, 0)
+	}
+}

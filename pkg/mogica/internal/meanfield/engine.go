@@ -1,0 +1,144 @@
+package meanfield
+
+import (
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/blur"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+// Model is x = As + ε.
+type Model struct {
+	A      *mat.Dense    // M×D
+	Noise  *mat.SymDense // the covariance of ε, or nil for none
+	Priors []blur.Prior
+}
+
+// Method is a way to approximate the posterior.
+type Method int
+
+const (
+	// Propagation is expectation propagation, whose fixed points solve the
+	// adaptive TAP equations. A sweep costs M²D for each sample.
+	Propagation Method = iota
+	// Pooled is Propagation with one site variance for all the sources of a
+	// sample, which is accurate when they are many. A sweep costs MD.
+	Pooled
+	// Naive takes the posterior to be a product, and gives a lower bound on the
+	// likelihood. It needs noise.
+	Naive
+	// LinearResponse has Naive's means and bound. Its covariances come from the
+	// means' response to a change in the data.
+	LinearResponse
+)
+
+// Scheme says how to approximate.
+type Scheme struct {
+	Method Method
+	Sweeps int     // updates of every source
+	Part   float64 // how much of the way to its target a site moves in one sweep
+	Reach  float64 // the largest site variance, in units of the prior's widest
+}
+
+// Default returns the most accurate scheme that is affordable for M channels and D sources.
+func Default(m, d int) Scheme {
+	s := Scheme{Method: Propagation, Sweeps: 20, Part: 0.35, Reach: 4}
+	if m*m*d > 32*32*64 {
+		s.Method = Pooled
+	}
+	return s
+}
+
+// Engine computes posteriors under one model. It is safe for concurrent use.
+//
+// It works in a basis where x has unit covariance and the noise is uncorrelated.
+type Engine struct {
+	Scheme
+	m, d      int
+	priors    []blur.Prior
+	toBasis   *mat.Dense // M×M
+	b         *mat.Dense // A in that basis
+	minusB    []float64
+	bT        []float64
+	noise     []float64 // variances in that basis
+	noisy     bool
+	mean      []float64 // of each prior
+	variance  []float64
+	floor     []float64 // the least precision of each site
+	constant  float64   // the part of ln p(x) that is the same for all x
+	blurRows  int
+	gaussian  solver
+	factorial *factorial // for Naive and LinearResponse
+}
+
+// New prepares to compute posteriors. It fails if x would have no density.
+func New(model Model, scheme Scheme) (*Engine, error) {
+	m, d := model.A.Dims()
+	e := &Engine{Scheme: scheme, m: m, d: d, priors: model.Priors, blurRows: blur.MostRows(model.Priors)}
+	for _, p := range model.Priors {
+		mean, variance, widest := p.Scale()
+		e.mean, e.variance = append(e.mean, mean), append(e.variance, variance)
+		e.floor = append(e.floor, 1/(scheme.Reach*widest))
+	}
+	if err := e.chooseBasis(model); err != nil {
+		return nil, err
+	}
+	e.b = kernel.Product(e.toBasis, model.A)
+	e.minusB = floats.ScaleTo(make([]float64, m*d), -1, e.b.RawMatrix().Data)
+	e.bT = mat.DenseCopyOf(e.b.T()).RawMatrix().Data
+	if scheme.Method == Pooled {
+		e.gaussian = newPooled(e)
+	} else {
+		e.gaussian = newSeparate(e)
+	}
+	if scheme.Method == Naive || scheme.Method == LinearResponse {
+		if !(floats.Min(e.noise) > 0) {
+			return nil, errors.New("the naive mean field needs noise in every direction")
+		}
+		e.factorial = newFactorial(e)
+	}
+	return e, nil
+}
+
+func (e *Engine) chooseBasis(model Model) error {
+	scaled := mat.DenseCopyOf(model.A)
+	for j := range e.m {
+		floats.Mul(scaled.RawRowView(j), e.variance)
+	}
+	total := kernel.Product(scaled, model.A.T())
+	if e.noisy = model.Noise != nil; e.noisy {
+		total.Add(total, model.Noise)
+	}
+	var factor mat.Cholesky
+	var inverse mat.TriDense
+	if !factor.Factorize(symmetric(total)) || inverse.InverseTri(factor.RawU()) != nil || math.IsNaN(factor.LogDet()) {
+		return errors.New("the mixing matrix and the noise do not reach every direction of the data")
+	}
+	e.toBasis, e.noise = mat.DenseCopyOf(inverse.T()), make([]float64, e.m)
+	e.constant = -(factor.LogDet() + float64(e.m)*scalar.Log2Pi) / 2
+	if !e.noisy {
+		return nil
+	}
+	var eigen mat.EigenSym
+	var axes mat.Dense
+	if !eigen.Factorize(symmetric(kernel.Product(kernel.Product(e.toBasis, model.Noise), e.toBasis.T())), true) {
+		return errors.New("the noise covariance is not finite")
+	}
+	eigen.VectorsTo(&axes)
+	e.toBasis = kernel.Product(axes.T(), e.toBasis)
+	for k, v := range eigen.Values(nil) {
+		e.noise[k] = max(0, min(1, v))
+	}
+	return nil
+}
+
+// symmetric views the upper triangle of a compact square matrix.
+func symmetric(a *mat.Dense) *mat.SymDense {
+	return mat.NewSymDense(a.RawMatrix().Rows, a.RawMatrix().Data)
+}
+

@@ -1,0 +1,143 @@
+package meanfield
+
+import (
+	"math"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/blur"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// state is the working memory for one block of samples.
+type state struct {
+	// M rows each: the samples in the engine's basis, x − Ar, and R⁻¹(x − Ar).
+	x, residual, u []float64
+	// D rows each: the sites' means and variances, the cavities', and the posterior's.
+	r, c, mu, tau, mean, variance []float64
+	blurred                       blur.Result
+	pool                          []float64 // two rows
+	temp, logProb                 []float64 // one row each
+	solver                        []float64
+}
+
+// scratch returns the length of a state's memory.
+func (e *Engine) scratch() int {
+	return (3*e.m + 6*e.d + e.blurRows + 4 + e.gaussian.rows()) * kernel.Width
+}
+
+// cost estimates the multiply-adds for one sample, as kernel.Job counts them.
+func (e *Engine) cost() int {
+	return (e.Sweeps + 2) * (e.gaussian.cost() + e.d*(2*e.m+25*e.blurRows))
+}
+
+// newState lays out memory for the block x. The sites start at the priors' moments.
+func (e *Engine) newState(memory, x []float64) state {
+	take := func(rows int) []float64 { return kernel.Carve(&memory, rows) }
+	s := state{
+		x: take(e.m), residual: take(e.m), u: take(e.m),
+		r: take(e.d), c: take(e.d), mu: take(e.d), tau: take(e.d), mean: take(e.d), variance: take(e.d),
+		blurred: take(e.blurRows), pool: take(2), temp: take(1), logProb: take(1), solver: take(e.gaussian.rows()),
+	}
+	kernel.Mul(s.x, e.toBasis.RawMatrix().Data, x)
+	for i := range e.d {
+		kernel.Fill(kernel.Row(s.r, i), e.mean[i])
+		kernel.Fill(kernel.Row(s.c, i), e.variance[i])
+	}
+	return s
+}
+
+// infer leaves the posterior in s.mean, s.variance and s.logProb. Unless sums is
+// empty it adds each source's blur.Sums to it, with the given weights.
+func (e *Engine) infer(s *state, sums, weights []float64) {
+	if e.factorial != nil {
+		e.factorial.infer(s, sums, weights)
+		return
+	}
+	for range e.Sweeps {
+		e.condition(s)
+		kernel.Cavity(s.mu, s.tau, s.r, s.c)
+		if e.Method == Pooled {
+			e.moveTogether(s)
+		} else {
+			e.moveEach(s)
+		}
+	}
+	e.condition(s)
+	e.conclude(s, sums, weights)
+}
+
+// condition solves the Gaussian model of the sites, leaving Aᵀu in s.mu and
+// diag(AᵀR⁻¹A) in s.tau.
+func (e *Engine) condition(s *state) {
+	copy(s.residual, s.x)
+	kernel.MulAdd(s.residual, e.minusB, s.r)
+	e.gaussian.solve(s)
+	kernel.Mul(s.mu, e.bT, s.u)
+}
+
+func (e *Engine) moveEach(s *state) {
+	for i, prior := range e.priors {
+		mu, tau := kernel.Row(s.mu, i), kernel.Row(s.tau, i)
+		prior.Blur(s.blurred, mu, tau)
+		kernel.MatchPrecision(s.temp, s.blurred.Curvature(), tau, e.floor[i])
+		kernel.MoveSite(kernel.Row(s.r, i), kernel.Row(s.c, i), s.temp, mu, tau, s.blurred.Slope(), e.Part)
+	}
+}
+
+func (e *Engine) moveTogether(s *state) {
+	// The small start settles 0/0, which means that the data leave no doubt.
+	kernel.Fill(s.pool, 1e-30)
+	slopes, floor := s.mean, math.Inf(1)
+	for i, prior := range e.priors {
+		tau := kernel.Row(s.tau, i)
+		prior.Blur(s.blurred, kernel.Row(s.mu, i), tau)
+		kernel.PoolPrecision(s.pool, s.blurred.Curvature(), tau, 1/e.variance[i])
+		copy(kernel.Row(slopes, i), s.blurred.Slope())
+		floor = min(floor, e.floor[i]*e.variance[i])
+	}
+	precision, doubt := kernel.Row(s.pool, 0), kernel.Row(s.pool, 1)
+	kernel.Clamp(doubt, doubt, 1e-30, math.Inf(1))
+	kernel.Over(precision, precision, doubt)
+	kernel.Clamp(precision, precision, floor, 1e9)
+	for i, variance := range e.variance {
+		kernel.Affine(s.temp, precision, 1/variance, 0)
+		kernel.MoveSite(kernel.Row(s.r, i), kernel.Row(s.c, i), s.temp,
+			kernel.Row(s.mu, i), kernel.Row(s.tau, i), kernel.Row(slopes, i), e.Part)
+	}
+}
+
+// conclude turns the Gaussian model's solution into the posterior.
+func (e *Engine) conclude(s *state, sums, weights []float64) {
+	copy(s.mean, s.r)
+	kernel.AddTimes(s.mean, s.c, s.mu)
+
+	// s.logProb first gathers −2 ln N(x; Ar, R), up to a constant.
+	e.gaussian.logDet(s.logProb, s)
+	kernel.LaneDot(s.temp, s.u, s.residual)
+	kernel.Plus(s.logProb, s.logProb, s.temp)
+	kernel.Affine(s.logProb, s.logProb, -0.5, e.constant)
+
+	spread, miss := kernel.Row(s.pool, 0), kernel.Row(s.pool, 1)
+	for i, prior := range e.priors {
+		mu, tau, r, c := kernel.Row(s.mu, i), kernel.Row(s.tau, i), kernel.Row(s.r, i), kernel.Row(s.c, i)
+		copy(miss, mu)
+		kernel.Cavity(mu, tau, r, c)
+		prior.Blur(s.blurred, mu, tau)
+		s.blurred.Variance(kernel.Row(s.variance, i), tau)
+		e.priorSums(sums, i).Add(prior, s.blurred, mu, weights)
+
+		// Divide Z by the site seen through the cavity, N(μ; r, c+τ).
+		kernel.Plus(spread, c, tau)
+		kernel.Times(miss, miss, miss)
+		kernel.Affine(miss, miss, 0.5, 0)
+		kernel.AddTimes(s.logProb, miss, spread)
+		kernel.Sqrt(spread, spread)
+		kernel.Times(s.blurred.Total(), s.blurred.Total(), spread)
+		s.blurred.AddLog(s.logProb)
+	}
+}
+
+// priorSums returns the part of sums that belongs to source i.
+func (e *Engine) priorSums(sums []float64, i int) blur.Sums {
+	n := len(sums) / e.d
+	return sums[i*n : (i+1)*n]
+}

@@ -1,0 +1,154 @@
+package meanfield
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/blur"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// Posterior describes a block of samples. It is valid only during the call that receives it.
+type Posterior struct {
+	Mean, Variance []float64 // a row for each source
+	LogProb        []float64
+}
+
+// Each calls body with the posterior of every block, in parallel.
+// The only error, here and in the other passes, is that of ctx.
+func (e *Engine) Each(ctx context.Context, data *kernel.Data, body func(b kernel.Block, p Posterior)) error {
+	return data.Each(ctx, kernel.Job{Cost: e.cost(), Scratch: e.scratch()}, func(w *kernel.Worker, b kernel.Block) {
+		s := e.newState(w.Scratch, b.X)
+		e.infer(&s, nil, nil)
+		body(b, Posterior{s.mean, s.variance, s.logProb})
+	})
+}
+
+// Score returns the weighted mean of the approximate log-density.
+func (e *Engine) Score(ctx context.Context, data *kernel.Data) (float64, error) {
+	sum := []float64{0}
+	err := data.Each(ctx, kernel.Job{Cost: e.cost(), Scratch: e.scratch(), Sum: sum}, func(w *kernel.Worker, b kernel.Block) {
+		s := e.newState(w.Scratch, b.X)
+		e.infer(&s, nil, nil)
+		w.Sum[0] += floats.Dot(s.logProb, b.Weights)
+	})
+	return sum[0] / data.TotalWeight(), err
+}
+
+// cut splits sums into a score, an M×D matrix, a square one of the given order,
+// the priors' sums, and the rest.
+func (e *Engine) cut(sums []float64, order, priors int) (score, oblong, square, byPrior, rest []float64) {
+	a := 1 + e.m*e.d
+	b := a + order*order
+	return sums[:1], sums[1:a], sums[a:b], sums[b : b+priors], sums[b+priors:]
+}
+
+func (e *Engine) splitPriors(sums []float64) []blur.Sums {
+	split := make([]blur.Sums, e.d)
+	for i := range split {
+		split[i] = e.priorSums(sums, i)
+	}
+	return split
+}
+
+// Gradient holds the mean log-density and its derivatives.
+type Gradient struct {
+	Score    float64
+	A        *mat.Dense
+	LogNoise float64 // in the logarithm of a factor on the noise covariance
+	Priors   []blur.Sums
+
+	// In the engine's basis: the derivative in A, and ⟨uuᵀ⟩.
+	inBasis, information *mat.Dense
+}
+
+// Gradient differentiates Score, for Propagation and Pooled. It holds the sites
+// still, which is exact where they have converged within their Reach.
+func (e *Engine) Gradient(ctx context.Context, data *kernel.Data) (Gradient, error) {
+	priors := e.d * blur.SumsLen(e.priors)
+	sums := make([]float64, 1+e.m*(e.d+e.m)+priors+e.gaussian.pullLen())
+	err := data.Each(ctx, kernel.Job{Cost: e.cost(), Scratch: e.scratch(), Sum: sums}, func(w *kernel.Worker, b kernel.Block) {
+		score, push, information, byPrior, pull := e.cut(w.Sum, e.m, priors)
+		s := e.newState(w.Scratch, b.X)
+		e.infer(&s, byPrior, b.Weights)
+		score[0] += floats.Dot(s.logProb, b.Weights)
+		kernel.Weigh(s.residual, s.u, b.Weights)
+		kernel.Outer(push, s.residual, s.mean)
+		kernel.SymOuter(information, s.residual, s.u)
+		e.gaussian.addPull(pull, &s, b.Weights)
+	})
+	floats.Scale(1/data.TotalWeight(), sums)
+	score, push, information, byPrior, pullSums := e.cut(sums, e.m, priors)
+	kernel.Mirror(information, e.m)
+	pull := e.gaussian.pull(pullSums).RawMatrix().Data
+	floats.Sub(push, pull)
+	g := Gradient{
+		Score: score[0], Priors: e.splitPriors(byPrior),
+		inBasis: mat.NewDense(e.m, e.d, push), information: mat.NewDense(e.m, e.m, information),
+	}
+	g.A = kernel.Product(e.toBasis.T(), g.inBasis)
+	// R⁻¹·noise and R⁻¹A·diag(c)·Aᵀ add up to I, so the trace of the one gives the other's.
+	g.LogNoise = (floats.Dot(pull, e.b.RawMatrix().Data) - float64(e.m)) / 2
+	for k, noise := range e.noise {
+		g.LogNoise += noise * g.information.At(k, k) / 2
+	}
+	return g, err
+}
+
+// Moments holds what the M-step of expectation-maximisation needs.
+type Moments struct {
+	Score  float64
+	XS     *mat.Dense    // ⟨x·E[s|x]ᵀ⟩
+	SS     *mat.SymDense // ⟨E[ssᵀ|x]⟩
+	Priors []blur.Sums   // for the priors that are mixtures
+}
+
+// Memory carries every sample's sites from one call of Expect to the next, on
+// the same data, so that a few sweeps are enough. The zero value is empty.
+type Memory struct{ sites []float64 }
+
+// Expect is the E-step, for any method but Pooled. The memory may be nil.
+func (e *Engine) Expect(ctx context.Context, data *kernel.Data, memory *Memory) (Moments, error) {
+	warm := memory != nil && memory.sites != nil
+	if memory != nil && !warm {
+		memory.sites = make([]float64, 2*e.d*(data.N()+kernel.Width))
+	}
+	priors := e.d * blur.SumsLen(e.priors)
+	sums := make([]float64, 1+e.d*(e.m+e.d)+priors)
+	err := data.Each(ctx, kernel.Job{Cost: e.cost(), Scratch: e.scratch(), Sum: sums}, func(w *kernel.Worker, b kernel.Block) {
+		score, xs, ss, byPrior, _ := e.cut(w.Sum, e.d, priors)
+		s := e.newState(w.Scratch, b.X)
+		if memory != nil {
+			kept := memory.sites[2*e.d*b.Start:]
+			r, c := kernel.Carve(&kept, e.d), kernel.Carve(&kept, e.d)
+			if !warm {
+				copy(r, s.r)
+				copy(c, s.c)
+			}
+			s.r, s.c = r, c
+		}
+		e.infer(&s, byPrior, b.Weights)
+		score[0] += floats.Dot(s.logProb, b.Weights)
+		kernel.Weigh(s.mu, s.mean, b.Weights)
+		kernel.Outer(xs, b.X, s.mu)
+		kernel.SymOuter(ss, s.mean, s.mu)
+		e.addCovariance(ss, &s, b.Weights)
+	})
+	floats.Scale(1/data.TotalWeight(), sums)
+	score, xs, ss, byPrior, _ := e.cut(sums, e.d, priors)
+	return Moments{score[0], mat.NewDense(e.m, e.d, xs), mat.NewSymDense(e.d, ss), e.splitPriors(byPrior)}, err
+}
+
+// addCovariance adds the weighted posterior covariances to the upper triangle of sums.
+func (e *Engine) addCovariance(sums []float64, s *state, weights []float64) {
+	diagonal := s.variance
+	if e.Method != Naive {
+		diagonal = s.c
+		e.gaussian.(*separate).subtractExplained(sums, s, weights)
+	}
+	for i := range e.d {
+		sums[i*e.d+i] += floats.Dot(kernel.Row(diagonal, i), weights)
+	}
+}

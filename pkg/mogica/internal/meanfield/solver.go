@@ -1,0 +1,215 @@
+package meanfield
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// solver does the linear algebra with R = A·diag(c)·Aᵀ + noise, which differs
+// from lane to lane. The methods after solve use what it left in s.solver.
+type solver interface {
+	rows() int // of s.solver
+	cost() int
+	// solve sets s.u = R⁻¹·s.residual and s.tau = diag(AᵀR⁻¹A).
+	solve(s *state)
+	// logDet sets the row dst to ln|R|.
+	logDet(dst []float64, s *state)
+	// addPull adds the block's part of Σ weight·R⁻¹A·diag(c) to sums, in a form
+	// of length pullLen that pull turns into a matrix. It spoils s.mu.
+	addPull(sums []float64, s *state, weights []float64)
+	pullLen() int
+	pull(sums []float64) *mat.Dense
+}
+
+// pooled is the solver for sites whose variances are one multiple of the priors'.
+// R is then diagonal in the engine's basis.
+type pooled struct {
+	*Engine
+	groups  int       // the number of different entries in R: 1 without noise, else M
+	squares []float64 // D×groups: the sum of A's squared entries in each
+}
+
+func newPooled(e *Engine) *pooled {
+	p := &pooled{Engine: e, groups: 1}
+	if e.noisy {
+		p.groups = e.m
+	}
+	p.squares = make([]float64, e.d*p.groups)
+	for i := range e.d {
+		for k, v := range e.bT[i*e.m:][:e.m] {
+			p.squares[i*p.groups+min(k, p.groups-1)] += v * v
+		}
+	}
+	return p
+}
+
+func (p *pooled) rows() int    { return p.groups }
+func (p *pooled) cost() int    { return p.groups * p.d }
+func (p *pooled) pullLen() int { return p.groups }
+
+func (p *pooled) solve(s *state) {
+	for k := range p.groups {
+		inverse := kernel.Row(s.solver, k)
+		kernel.Affine(inverse, kernel.Row(s.c, 0), (1-p.noise[k])/p.variance[0], p.noise[k])
+		kernel.Over(inverse, kernel.Ones(), inverse)
+	}
+	kernel.Times(s.u, s.residual, s.solver)
+	kernel.Mul(s.tau, p.squares, s.solver)
+}
+
+func (p *pooled) logDet(dst []float64, s *state) {
+	clear(dst)
+	for k := range p.groups {
+		kernel.Log(s.temp, kernel.Row(s.solver, k))
+		kernel.Minus(dst, dst, s.temp)
+	}
+	kernel.Affine(dst, dst, float64(p.m/p.groups), 0)
+}
+
+func (p *pooled) addPull(sums []float64, s *state, weights []float64) {
+	kernel.Times(s.temp, kernel.Row(s.c, 0), weights)
+	kernel.Outer(sums, s.solver, s.temp)
+}
+
+func (p *pooled) pull(sums []float64) *mat.Dense {
+	pull := mat.DenseCopyOf(p.b)
+	for k := range p.m {
+		row, scale := pull.RawRowView(k), sums[min(k, p.groups-1)]/p.variance[0]
+		for i := range row {
+			row[i] *= scale * p.variance[i]
+		}
+	}
+	return pull
+}
+
+// separate is the solver for sites of any variances. It factorises every lane's
+// R. Forming R, and reading the diagonal off its inverse, are products with a
+// table of the pairs of A's rows.
+//
+// Its memory holds two triangles. The first, by rows, is R, then the Cholesky
+// factor L, then R⁻¹. The second, by columns, is L⁻¹.
+type separate struct {
+	*Engine
+	size    int       // of a triangle
+	pairs   []float64 // size×D: A[j,i]·A[k,i] for k ≤ j
+	doubled []float64 // its transpose, with the pairs k < j counted twice
+}
+
+func newSeparate(e *Engine) *separate {
+	size := triangle(e.m)
+	p := &separate{e, size, make([]float64, size*e.d), make([]float64, size*e.d)}
+	for j := range e.m {
+		for k := range j + 1 {
+			at, count := triangle(j)+k, float64(min(j-k, 1)+1)
+			left, right := e.b.RawRowView(j), e.b.RawRowView(k)
+			for i := range e.d {
+				p.pairs[at*e.d+i], p.doubled[i*size+at] = left[i]*right[i], count*left[i]*right[i]
+			}
+		}
+	}
+	return p
+}
+
+func triangle(n int) int { return n * (n + 1) / 2 }
+
+func (p *separate) rows() int    { return 2 * p.size }
+func (p *separate) cost() int    { return p.size * (2*p.d + 4*p.m + 40) }
+func (p *separate) pullLen() int { return p.size * p.d }
+
+// row returns entries lo to hi−1 of row j of the first triangle.
+func (p *separate) row(s *state, j, lo, hi int) []float64 {
+	return kernel.Span(s.solver, triangle(j)+lo, triangle(j)+hi)
+}
+
+// column returns entries lo to hi−1 of column k of L⁻¹, where lo ≥ k.
+func (p *separate) column(s *state, k, lo, hi int) []float64 {
+	first := 2*p.size - triangle(p.m-k) - k
+	return kernel.Span(s.solver, first+lo, first+hi)
+}
+
+func (p *separate) solve(s *state) {
+	first := kernel.Span(s.solver, 0, p.size)
+	kernel.Mul(first, p.pairs, s.c)
+	for j := range p.m {
+		p.factorise(s, j)
+		u := kernel.Row(s.u, j)
+		kernel.Eliminate(u, kernel.Row(s.residual, j), p.row(s, j, 0, j), kernel.Span(s.u, 0, j), p.column(s, j, j, j+1))
+	}
+	for j := range p.m {
+		below := p.column(s, j, j, p.m)
+		kernel.LaneDot(kernel.Row(s.u, j), below, kernel.Span(s.u, j, p.m))
+		for k := range j + 1 {
+			kernel.LaneDot(p.row(s, j, k, k+1), below, p.column(s, k, j, p.m))
+		}
+	}
+	kernel.Mul(s.tau, p.doubled, first)
+}
+
+// leastPivot keeps rounding from making R indefinite. The data have unit variance.
+const leastPivot = 1e-14
+
+var zeros = kernel.NewBlock(1)
+
+// factorise computes row j of L, apart from its diagonal, and of L⁻¹.
+func (p *separate) factorise(s *state, j int) {
+	for k := range j {
+		entry := p.row(s, j, k, k+1)
+		kernel.Eliminate(entry, entry, p.row(s, j, 0, k), p.row(s, k, 0, k), p.column(s, k, k, k+1))
+	}
+	pivot := p.column(s, j, j, j+1)
+	kernel.Affine(pivot, p.row(s, j, j, j+1), 1, p.noise[j])
+	kernel.Eliminate(pivot, pivot, p.row(s, j, 0, j), p.row(s, j, 0, j), kernel.Ones())
+	kernel.Clamp(pivot, pivot, leastPivot, math.Inf(1))
+	kernel.Sqrt(pivot, pivot)
+	kernel.Over(pivot, kernel.Ones(), pivot)
+	for k := range j {
+		kernel.Eliminate(p.column(s, k, j, j+1), zeros, p.row(s, j, k, j), p.column(s, k, k, j), pivot)
+	}
+}
+
+func (p *separate) logDet(dst []float64, s *state) {
+	clear(dst)
+	for j := range p.m {
+		kernel.Log(s.temp, p.column(s, j, j, j+1))
+		kernel.Plus(dst, dst, s.temp)
+	}
+	kernel.Affine(dst, dst, -2, 0)
+}
+
+func (p *separate) addPull(sums []float64, s *state, weights []float64) {
+	kernel.Weigh(s.mu, s.c, weights)
+	kernel.Outer(sums, kernel.Span(s.solver, 0, p.size), s.mu)
+}
+
+func (p *separate) pull(sums []float64) *mat.Dense {
+	pull := mat.NewDense(p.m, p.d, nil)
+	for j := range p.m {
+		for k := range p.m {
+			dst, src := pull.RawRowView(j), p.b.RawRowView(k)
+			for i, v := range sums[(triangle(max(j, k))+min(j, k))*p.d:][:p.d] {
+				dst[i] += v * src[i]
+			}
+		}
+	}
+	return pull
+}
+
+// subtractExplained subtracts Σ weight·diag(c)·AᵀR⁻¹A·diag(c) from the upper
+// triangle of the D×D sums: what the data take off the sites' covariance.
+// It spoils s.mu, s.tau and s.residual.
+func (p *separate) subtractExplained(sums []float64, s *state, weights []float64) {
+	kernel.Affine(s.temp, weights, -1, 0)
+	clear(s.residual)
+	for j := range p.m {
+		for k := range j + 1 {
+			copy(kernel.Row(s.residual, k), p.column(s, k, j, j+1))
+		}
+		kernel.Mul(s.mu, p.bT, s.residual)
+		kernel.Times(s.mu, s.mu, s.c)
+		kernel.Weigh(s.tau, s.mu, s.temp)
+		kernel.SymOuter(sums, s.mu, s.tau)
+	}
+}
