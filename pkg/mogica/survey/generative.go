@@ -1,0 +1,229 @@
+package survey
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distmv"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/store"
+	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
+)
+
+// generative is the part that the models x = As + ε share.
+type generative struct {
+	base
+	noise *mat.SymDense // R×R, whitened; nil for none
+	prior sourcePrior
+}
+
+// sourcePrior is what the shared code needs to know of a model's sources.
+type sourcePrior interface {
+	// draw stores one draw of all sources in s.
+	draw(s []float64, rng *rand.Rand)
+	// variance returns the sources' mean variance.
+	variance() float64
+}
+
+// laplace is the prior ½·exp(−|s|).
+type laplace struct{}
+
+func (laplace) variance() float64 { return 2 }
+
+func (laplace) draw(s []float64, rng *rand.Rand) {
+	for i := range s {
+		s[i] = rng.ExpFloat64() - rng.ExpFloat64()
+	}
+}
+
+// generative returns the model of a finished fit, from its whitened parameters
+// and status. The noise may be empty. The caller sets prior and evaluate.
+func (p *problem) generative(a, noise []float64, status Status) generative {
+	g := generative{base: base{
+		frame:      p.frame,
+		directions: product(p.frame.Back, mat.NewDense(p.r, p.d, a)),
+		status:     status.Shift(p.frame.LogJacobian),
+	}}
+	if len(noise) > 0 {
+		g.noise = mat.NewSymDense(p.r, noise)
+	}
+	return g
+}
+
+// newGenerative is like problem.generative for a user's parameters. The noise may be nil.
+func newGenerative(a mat.Matrix, noise mat.Symmetric) (generative, error) {
+	directions, err := check.Matrix("A", a)
+	if err != nil {
+		return generative{}, err
+	}
+	m, d := directions.Dims()
+	if d > MaxSources {
+		return generative{}, fmt.Errorf("A has %d columns, and the limit is %d", d, MaxSources)
+	}
+	root := directions
+	if !check.IsNil(noise) {
+		chol, err := check.Covariance("the noise covariance", noise, m)
+		if err != nil {
+			return generative{}, err
+		}
+		root = &mat.Dense{}
+		root.Augment(directions, chol.RawU().T())
+	}
+	// With fewer sources than channels, the model describes the span of A, as a fitted one does.
+	if d < m {
+		root = directions
+	}
+	frame, ok := whiten.Root(root)
+	if !ok {
+		return generative{}, errors.New("A does not have full rank")
+	}
+	g := generative{base: base{frame: frame, directions: directions}}
+	if !check.IsNil(noise) {
+		g.noise = congruent(frame.Map, noise)
+	}
+	return g, nil
+}
+
+// congruent returns B·S·Bᵀ.
+func congruent(b mat.Matrix, s mat.Symmetric) *mat.SymDense {
+	n, _ := b.Dims()
+	return mat.NewSymDense(n, symmetrised(flat(product(product(b, s), b.T())), n))
+}
+
+// symmetrised averages the n×n matrix s with its transpose, in place.
+func symmetrised(s []float64, n int) []float64 {
+	for i := range n {
+		for j := range i {
+			mean := (s[i*n+j] + s[j*n+i]) / 2
+			s[i*n+j], s[j*n+i] = mean, mean
+		}
+	}
+	return s
+}
+
+// whitenedMixing returns A in the frame's coordinates, R×D.
+func (g *generative) whitenedMixing() *mat.Dense { return product(g.frame.Map, g.directions) }
+
+// whitenedNoise returns the entries of Σ in the frame's coordinates, or nil for no noise.
+func (g *generative) whitenedNoise() []float64 {
+	if g.noise == nil {
+		return nil
+	}
+	return flat(mat.DenseCopyOf(g.noise))
+}
+
+func (g *generative) sourceVariance() float64 { return g.prior.variance() }
+
+// Mixing returns A, M×D, in the data's own units.
+func (g *generative) Mixing() *mat.Dense { return g.Directions() }
+
+// NoiseCov returns the covariance of ε, M×M, in the data's own units.
+func (g *generative) NoiseCov() *mat.SymDense {
+	if g.noise == nil {
+		return mat.NewSymDense(len(g.frame.Mean), nil)
+	}
+	return congruent(g.frame.Back, g.noise)
+}
+
+// LogProb returns the method's value for ln p(x), whose mean over rows is Score.
+// It panics if x has the wrong length.
+func (g *generative) LogProb(x []float64) float64 { return g.logProb(x) }
+
+// Sample returns n draws of x, one to a row.
+func (g *generative) Sample(n int, seed uint64) (*mat.Dense, error) {
+	return sample(g.Rander(fit.Rand(seed, 0)), n, len(g.frame.Mean))
+}
+
+// sample collects n draws with m entries.
+func sample(source distmv.Rander, n, m int) (*mat.Dense, error) {
+	if n < 1 {
+		return nil, fmt.Errorf("cannot draw %d samples", n)
+	}
+	x := mat.NewDense(n, m, nil)
+	for t := range n {
+		source.Rand(x.RawRowView(t))
+	}
+	return x, nil
+}
+
+// Rander returns a source of draws of x. A nil src is seeded at random.
+func (g *generative) Rander(src rand.Source) distmv.Rander {
+	if src == nil {
+		src = rand.NewPCG(rand.Uint64(), rand.Uint64())
+	}
+	loadings := g.directions
+	if g.noise != nil {
+		var chol mat.Cholesky
+		chol.Factorize(g.noise) // checked when the model was made
+		loadings = &mat.Dense{}
+		loadings.Augment(g.directions, product(g.frame.Back, chol.RawU().T()))
+	}
+	_, causes := loadings.Dims()
+	return &mixer{g, loadings, make([]float64, causes), rand.New(src)}
+}
+
+// mixer draws x as the mean plus loadings times the sources and standard normal noise.
+type mixer struct {
+	model    *generative
+	loadings *mat.Dense
+	causes   []float64
+	rng      *rand.Rand
+}
+
+func (r *mixer) Rand(x []float64) []float64 {
+	m, d := r.model.Dims()
+	if x == nil {
+		x = make([]float64, m)
+	}
+	if len(x) != m {
+		panic(fmt.Sprintf("survey: a sample has %d entries but the model takes %d", len(x), m))
+	}
+	r.model.prior.draw(r.causes[:d], r.rng)
+	for i := d; i < len(r.causes); i++ {
+		r.causes[i] = r.rng.NormFloat64()
+	}
+	for j, mean := range r.model.frame.Mean {
+		x[j] = mean + floats.Dot(r.loadings.RawRowView(j), r.causes)
+	}
+	return x
+}
+
+// noiseLine describes the noise for a summary.
+func (g *generative) noiseLine() string {
+	if g.noise == nil {
+		return "no noise"
+	}
+	return fmt.Sprintf("noise of mean variance %.3g", g.NoiseCov().Trace()/float64(len(g.frame.Mean)))
+}
+
+// generativeRecord is embedded first in every generative model's JSON record.
+type generativeRecord struct {
+	baseRecord
+	Noise store.Matrix `json:"whitenedNoise,omitempty"`
+}
+
+func (g *generative) record(kind string) generativeRecord {
+	rec := generativeRecord{baseRecord: g.base.record(kind)}
+	if g.noise != nil {
+		rec.Noise = store.MatrixOf(g.noise)
+	}
+	return rec
+}
+
+// restore checks a decoded record. The caller sets prior and evaluate.
+func (r generativeRecord) restore() (g generative, err error) {
+	if g.base, err = r.baseRecord.restore(); err != nil || r.Noise == nil {
+		return g, err
+	}
+	if g.noise, err = r.Noise.Sym("the noise covariance"); err != nil {
+		return g, err
+	}
+	_, dim := g.frame.Dims()
+	_, err = check.Covariance("the noise covariance", g.noise, dim)
+	return g, err
+}

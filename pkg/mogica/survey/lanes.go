@@ -1,0 +1,126 @@
+package survey
+
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// This file holds small linear algebra for a whole block at once: each entry of
+// a matrix is a row of the block, and each lane is one sample's matrix.
+
+// arena hands out a worker's scratch memory as blocks.
+type arena []float64
+
+// take returns a block with arbitrary contents.
+func (a *arena) take(rows int) []float64 {
+	block := (*a)[:rows*kernel.Width]
+	*a = (*a)[len(block):]
+	return block
+}
+
+// span returns rows lo to hi−1 of a block.
+func span(block []float64, lo, hi int) []float64 { return block[lo*kernel.Width : hi*kernel.Width] }
+
+// grid is a matrix in each lane, held row by row.
+type grid struct {
+	block      []float64
+	rows, cols int
+}
+
+func (a *arena) grid(rows, cols int) grid { return grid{a.take(rows * cols), rows, cols} }
+
+// at returns entry (i, j) of every lane.
+func (g grid) at(i, j int) []float64 { return kernel.Row(g.block, i*g.cols+j) }
+
+// part returns the entries of row i in columns lo to hi−1.
+func (g grid) part(i, lo, hi int) []float64 { return span(g.block, i*g.cols+lo, i*g.cols+hi) }
+
+// tail returns the entries of row i from column j on.
+func (g grid) tail(i, j int) []float64 { return g.part(i, j, g.cols) }
+
+// gram builds the matrix C + B·diag(v)·Bᵀ in each lane from that lane's v.
+type gram struct {
+	n, d int
+	// tables[i] maps the block (v, 1) to row i, from the diagonal on.
+	tables [][]float64
+}
+
+// newGram prepares for the n×D matrix b and the n×n matrix c, which may be nil.
+func newGram(b *mat.Dense, c []float64) gram {
+	n, d := b.Dims()
+	g := gram{n, d, make([][]float64, n)}
+	for i := range n {
+		g.tables[i] = make([]float64, (n-i)*(d+1))
+		for j := i; j < n; j++ {
+			entry := g.tables[i][(j-i)*(d+1):]
+			floats.MulTo(entry[:d], b.RawRowView(i), b.RawRowView(j))
+			if c != nil {
+				entry[d] = c[i*n+j]
+			}
+		}
+	}
+	return g
+}
+
+// fill sets the upper triangle of the first n columns of dst. The block v has
+// one spare row after the D values.
+func (g gram) fill(dst grid, v []float64) {
+	copy(kernel.Row(v, g.d), kernel.Ones())
+	for i, table := range g.tables {
+		kernel.Mul(dst.part(i, i, g.n), table, v)
+	}
+}
+
+// factorise takes [S | B], where S = LLᵀ is positive definite and only its upper
+// triangle is read, and replaces B by L⁻¹B. It adds weight·ln|S| to the row
+// total. The scratch memory has two rows.
+func (g grid) factorise(total []float64, weight float64, scratch arena) {
+	scale, product := scratch.take(1), scratch.take(1)
+	for p := range g.rows {
+		// Pivots are multiplied in small groups, which saves logarithms and cannot overflow.
+		const group = 4
+		if p%group == 0 {
+			copy(product, g.at(p, p))
+		} else {
+			kernel.Times(product, product, g.at(p, p))
+		}
+		if p%group == group-1 || p == g.rows-1 {
+			kernel.Log(product, product)
+			addScaled(total, weight, product)
+		}
+		if p+1 == g.cols {
+			return
+		}
+		kernel.Sqrt(scale, g.at(p, p))
+		kernel.Over(scale, kernel.Ones(), scale)
+		kernel.Times(g.tail(p, p+1), g.tail(p, p+1), scale)
+		for i := p + 1; i < g.rows; i++ {
+			kernel.SubTimes(g.tail(i, i), g.tail(p, i), g.at(p, i))
+		}
+	}
+}
+
+// addScaled adds c·x to the row dst.
+func addScaled(dst []float64, c float64, x []float64) { kernel.MulAdd(dst, []float64{c}, x) }
+
+// logistic sets y = 1/(1 + exp(−gain·u)) and slope = y(1 − y), which keeps its relative
+// accuracy far into both tails. No two of the blocks may be the same.
+func logistic(y, slope, u []float64, gain float64) {
+	const saturated = 300 // the square of the slope is still a normal number
+	kernel.Affine(slope, u, -gain, 0)
+	kernel.Clamp(slope, slope, -saturated, saturated)
+	kernel.Exp(slope, slope)
+	kernel.Affine(y, slope, 1, 1)
+	for i := range len(y) / kernel.Width {
+		kernel.Over(kernel.Row(y, i), kernel.Ones(), kernel.Row(y, i))
+	}
+	kernel.Times(slope, slope, y)
+	kernel.Times(slope, slope, y)
+}
+
+// scatter writes the block of sources that belongs to b into the matrix of all sources.
+func scatter(dst *mat.Dense, b kernel.Block, sources []float64) {
+	b.Scatter(flat(dst), dst.RawMatrix().Stride, sources)
+}

@@ -1,0 +1,148 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/store"
+)
+
+// Lewicki is Lewicki and Sejnowski's overcomplete representation: x = As + ε,
+// where each source has the Laplace prior ½·exp(−|s|).
+//
+// Sources returns the most probable sources ŝ. Without noise they have the least
+// L1 norm among those that mix to x, and no more than M of them are non-zero.
+// LogProb and Score are Laplace's approximation, a Gaussian integral round ŝ in
+// which tanh(βs) stands for the slope of |s|. It is not a bound.
+type Lewicki struct {
+	generative
+	beta float64
+}
+
+// LewickiOptions are the settings of [FitLewicki].
+type LewickiOptions struct {
+	Options
+	// NoiseVar is the variance of the noise in each channel, which is not
+	// learned. 0 is the noiseless limit.
+	NoiseVar float64
+	// Beta is the sharpness β of the smoothed prior. 0 means 10.
+	Beta float64
+	// Rate is the learning rate η. 0 means 0.1.
+	Rate float64
+	// Steps is the length of the schedule. 0 means 300.
+	Steps int
+}
+
+const (
+	lewickiKind  = "survey.Lewicki"
+	lewickiBeta  = 10
+	lewickiRate  = 0.1
+	lewickiSteps = 300
+)
+
+// FitLewicki repeats Lewicki and Sejnowski's rule on the whole of x:
+//
+//	A ← A + ηA(⟨tanh(βŝ)·ŝᵀ⟩ − I)
+//
+// The rule is an approximate gradient of an approximate likelihood, so the score
+// need not rise at each step. It suits peaked sources, and sparse ones best.
+func FitLewicki(ctx context.Context, x mat.Matrix, o LewickiOptions) (*Lewicki, error) {
+	if err := cmp.Or(setting("Beta", o.Beta), setting("Rate", o.Rate), setting("Steps", float64(o.Steps))); err != nil {
+		return nil, err
+	}
+	p, err := prepare(x, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	noise, errNoise := p.givenNoise(o.NoiseVar)
+	a, err := p.startMixing(laplace{}.variance())
+	if err = cmp.Or(errNoise, err); err != nil {
+		return nil, err
+	}
+	beta := cmp.Or(o.Beta, lewickiBeta)
+	params, status, err := p.schedule(ctx, p.lewickiUpdate(noise, beta, cmp.Or(o.Rate, lewickiRate)), flat(a), cmp.Or(o.Steps, lewickiSteps))
+	if err != nil {
+		return nil, err
+	}
+	model, err := newLewicki(p.generative(params, noise, status), beta)
+	return model, cmp.Or(err, status.Err(ctx))
+}
+
+func (p *problem) lewickiUpdate(noise []float64, beta, rate float64) update {
+	return func(ctx context.Context, next, params []float64) (float64, error) {
+		code, err := newSparseCode(mat.NewDense(p.r, p.d, params), noise, beta)
+		if err != nil {
+			return 0, err
+		}
+		sums := make([]float64, 1+p.d*p.d)
+		err = code.each(ctx, p.data, sums, func(w *kernel.Worker, b kernel.Block, c coded) {
+			kernel.Outer(w.Sum[:1], c.logProb, b.Weights)
+			kernel.Times(c.slope, c.slope, b.Weights)
+			kernel.Outer(w.Sum[1:], c.slope, c.sources)
+		})
+		floats.Scale(1/p.data.TotalWeight(), sums)
+		p.naturalStep(next, params, sums[1:], rate)
+		return sums[0], err
+	}
+}
+
+// NewLewicki returns the model with the M×D mixing matrix a, the noise covariance
+// (nil for none) and the sharpness β (0 for 10).
+func NewLewicki(a mat.Matrix, noise mat.Symmetric, beta float64) (*Lewicki, error) {
+	g, err := newGenerative(a, noise)
+	if err != nil {
+		return nil, err
+	}
+	return newLewicki(g, beta)
+}
+
+func newLewicki(g generative, beta float64) (*Lewicki, error) {
+	m := &Lewicki{g, cmp.Or(beta, lewickiBeta)}
+	code, err := newSparseCode(g.whitenedMixing(), g.whitenedNoise(), m.beta)
+	if err = cmp.Or(setting("Beta", beta), err); err != nil {
+		return nil, err
+	}
+	m.prior, m.evaluate = laplace{}, code.evaluate
+	return m, nil
+}
+
+// String summarises the model.
+func (m *Lewicki) String() string {
+	return m.describe("Lewicki–Sejnowski", fmt.Sprintf("Laplace sources, β = %g, %s", m.beta, m.noiseLine()))
+}
+
+type lewickiRecord struct {
+	generativeRecord
+	Beta float64 `json:"beta"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (m *Lewicki) MarshalJSON() ([]byte, error) {
+	return json.Marshal(lewickiRecord{m.record(lewickiKind), m.beta})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (m *Lewicki) UnmarshalJSON(data []byte) error {
+	var rec lewickiRecord
+	g, err := decode(data, lewickiKind, &rec)
+	if err != nil {
+		return err
+	}
+	restored, err := newLewicki(g, rec.Beta)
+	if err == nil {
+		*m = *restored
+	}
+	return err
+}
+
+// Save writes the model to a JSON file. A failed write leaves an existing file as it was.
+func (m *Lewicki) Save(path string) error { return store.Save(path, m) }
+
+// LoadLewicki reads a model that Save wrote.
+func LoadLewicki(path string) (*Lewicki, error) { return loaded(path, new(Lewicki)) }

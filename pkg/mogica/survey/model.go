@@ -1,0 +1,161 @@
+package survey
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/store"
+	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
+)
+
+// base is the part that all models share. A model never changes once it is made.
+type base struct {
+	frame      *whiten.Frame
+	directions *mat.Dense // M×D, in the data's own units
+	status     Status
+	// evaluate is the method's own part. It returns the weighted sum of the
+	// objective over whitened data or, if sources is not nil, fills that N×D
+	// matrix instead.
+	evaluate func(data *kernel.Data, sources *mat.Dense) (float64, error)
+}
+
+// Dims returns the numbers of channels and of sources.
+func (b *base) Dims() (m, d int) { return b.directions.Dims() }
+
+// Directions returns an M×D matrix in the data's own units: A, or Wᵀ for a filter model.
+func (b *base) Directions() *mat.Dense { return mat.DenseCopyOf(b.directions) }
+
+// Mean returns the mean that the model subtracts from each sample.
+func (b *base) Mean() []float64 { return slices.Clone(b.frame.Mean) }
+
+// Rank returns the rank of the data that the model was fitted to.
+func (b *base) Rank() int { return b.frame.Rank }
+
+// ConstantChannels lists the columns that did not vary, which the model ignores.
+func (b *base) ConstantChannels() []int { return slices.Clone(b.frame.Constant) }
+
+// Status says how the fit ended.
+func (b *base) Status() Status { return b.status.Clone() }
+
+// Score returns the mean of the method's objective over the rows of x.
+func (b *base) Score(x mat.Matrix) (float64, error) {
+	data, err := b.whitened(x)
+	if err != nil {
+		return 0, err
+	}
+	total, err := b.evaluate(data, nil)
+	if err == nil && (math.IsNaN(total) || math.IsInf(total, 0)) {
+		err = errors.New("the data lie so far from the model that the score overflows")
+	}
+	if err != nil {
+		return 0, err
+	}
+	return total/data.TotalWeight() + b.frame.LogJacobian, nil
+}
+
+// Sources returns the method's estimate of the sources, or its features, N×D.
+func (b *base) Sources(x mat.Matrix) (*mat.Dense, error) {
+	data, err := b.whitened(x)
+	if err != nil {
+		return nil, err
+	}
+	_, d := b.Dims()
+	sources := mat.NewDense(data.N(), d, nil)
+	if _, err := b.evaluate(data, sources); err != nil {
+		return nil, err
+	}
+	return sources, nil
+}
+
+func (b *base) whitened(x mat.Matrix) (*kernel.Data, error) {
+	rows, err := check.RowsFor(x, len(b.frame.Mean))
+	if err == nil {
+		err = check.Finite(rows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.frame.View(rows), nil
+}
+
+// logProb returns the objective of one sample, or NaN if it has none.
+func (b *base) logProb(x []float64) float64 {
+	if len(x) != len(b.frame.Mean) {
+		panic(fmt.Sprintf("survey: a sample has %d entries but the model takes %d", len(x), len(b.frame.Mean)))
+	}
+	score, err := b.Score(mat.NewDense(1, len(x), x))
+	if err != nil {
+		return math.NaN()
+	}
+	return score
+}
+
+// describe returns a summary with a title and any further lines of the method's own.
+func (b *base) describe(title string, lines ...string) string {
+	const mostShown = 12
+	m, d := b.Dims()
+	lines = slices.Insert(lines, 0, fmt.Sprintf("%s: %d channels, %d sources", title, m, d), b.status.String())
+	if _, r := b.frame.Dims(); r < m {
+		lines = append(lines, fmt.Sprintf("fitted in %d dimensions; the data have rank %d", r, b.frame.Rank))
+	}
+	if len(b.frame.Constant) > 0 {
+		lines = append(lines, fmt.Sprintf("constant channels, left out: %v", b.frame.Constant))
+	}
+	if d <= mostShown && m <= mostShown {
+		lines = append(lines, "directions, as columns:", fmt.Sprintf("%.4g", mat.Formatted(b.directions, mat.Prefix("  "), mat.Squeeze())))
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// baseRecord is embedded first in every model's JSON record.
+type baseRecord struct {
+	store.Header
+	Directions store.Matrix  `json:"directions"`
+	Frame      *whiten.Frame `json:"frame"`
+	Status     Status        `json:"status"`
+}
+
+func (b *base) record(kind string) baseRecord {
+	return baseRecord{store.NewHeader(kind), store.MatrixOf(b.directions), b.frame, b.status}
+}
+
+// restore checks a decoded record. The caller sets evaluate.
+func (r baseRecord) restore() (base, error) {
+	directions, err := r.Directions.Dense("the directions")
+	if err != nil || r.Frame == nil {
+		return base{}, cmp.Or(err, errors.New("the frame is missing"))
+	}
+	m, d := directions.Dims()
+	if channels, dim := r.Frame.Dims(); channels != m || d < dim || d > MaxSources {
+		return base{}, fmt.Errorf("the directions are %d×%d but the frame maps %d channels to %d", m, d, channels, dim)
+	}
+	return base{frame: r.Frame, directions: directions, status: r.Status}, nil
+}
+
+// loaded returns the model, or nil if it cannot be read from path.
+func loaded[M interface{ UnmarshalJSON([]byte) error }](path string, model M) (none M, err error) {
+	if err := store.Load(path, model); err != nil {
+		return none, err
+	}
+	return model, nil
+}
+
+// decode reads a saved model of the given kind into its record.
+func decode[R interface{ restore() (G, error) }, G base | generative](data []byte, kind string, rec *R) (none G, err error) {
+	if err := store.Expect(data, kind); err != nil {
+		return none, err
+	}
+	if err := json.Unmarshal(data, rec); err != nil {
+		return none, err
+	}
+	return (*rec).restore()
+}

@@ -1,0 +1,103 @@
+package survey
+
+import (
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// Learned noise starts at and stays above these shares of the data's covariance.
+const (
+	startingNoise = 0.1
+	noiseFloor    = 1e-4
+)
+
+var (
+	errSingularSources = errors.New("the sources' second moments are singular")
+	errSingularNoise   = errors.New("the noise covariance is not positive definite")
+)
+
+// moments are what an E step hands to the M step: averages over the whitened
+// samples z of their sources' posterior mean m and covariance χ.
+type moments struct {
+	cross  []float64 // ⟨z·mᵀ⟩, R×D
+	second []float64 // ⟨m·mᵀ + χ⟩, D×D
+}
+
+// updateMixing sets a = ⟨z·mᵀ⟩⟨m·mᵀ + χ⟩⁻¹.
+func (p *problem) updateMixing(a []float64, e moments) error {
+	inverse := slices.Clone(e.second)
+	if !kernel.InvertSPD(inverse, p.d, []float64{0}) {
+		return errSingularSources
+	}
+	mat.NewDense(p.r, p.d, a).Mul(mat.NewDense(p.r, p.d, e.cross), mat.NewDense(p.d, p.d, inverse))
+	return nil
+}
+
+// updateNoise sets noise to the expected covariance of z − As, with its
+// eigenvalues held above the floor. For the A of updateMixing that is I − A⟨m·zᵀ⟩.
+func (p *problem) updateNoise(noise, a []float64, e moments) error {
+	mixing := mat.NewDense(p.r, p.d, a)
+	excess := product(mixing, mat.NewDense(p.d, p.d, e.second))
+	floats.AddScaled(flat(excess), -2, e.cross)
+	mat.NewDense(p.r, p.r, noise).Mul(excess, mixing.T())
+	addDiagonal(symmetrised(noise, p.r), p.r, 1)
+	if clearsFloor(noise, p.r, noiseFloor) {
+		return nil
+	}
+	var eigen mat.EigenSym
+	if !eigen.Factorize(mat.NewSymDense(p.r, noise), true) {
+		return errSingularNoise
+	}
+	values := eigen.Values(nil)
+	for i, v := range values {
+		values[i] = max(v, noiseFloor)
+	}
+	copy(noise, congruent(eigen.RawQ(), mat.NewDiagDense(p.r, values)).RawSymmetric().Data)
+	return nil
+}
+
+// clearsFloor reports whether all eigenvalues of the symmetric n×n matrix s exceed floor.
+func clearsFloor(s []float64, n int, floor float64) bool {
+	return kernel.InvertSPD(addDiagonal(slices.Clone(s), n, -floor), n, []float64{0})
+}
+
+// addDiagonal adds c·I to the n×n matrix s, in place.
+func addDiagonal(s []float64, n int, c float64) []float64 {
+	for i := range n {
+		s[i*n+i] += c
+	}
+	return s
+}
+
+// givenNoise returns the whitened covariance of noise that has the given
+// variance in every channel, or nil for 0.
+func (p *problem) givenNoise(variance float64) ([]float64, error) {
+	if err := check.NoiseVariance(variance); err != nil || variance == 0 {
+		return nil, err
+	}
+	noise := mat.DenseCopyOf(p.frame.NoiseShape())
+	noise.Scale(variance, noise)
+	return flat(noise), nil
+}
+
+// startNoise returns the whitened covariance that learned noise starts from.
+func (p *problem) startNoise() []float64 {
+	if warm, ok := p.warm.(interface{ NoiseCov() *mat.SymDense }); ok {
+		if noise := congruent(p.frame.Map, warm.NoiseCov()).RawSymmetric().Data; clearsFloor(noise, p.r, noiseFloor/2) {
+			return noise
+		}
+	}
+	return addDiagonal(make([]float64, p.r*p.r), p.r, startingNoise)
+}
+
+// naturalStep sets next = A + rate·A(K − I). It overwrites the D×D matrix k.
+func (p *problem) naturalStep(next, a, k []float64, rate float64) {
+	mat.NewDense(p.r, p.d, next).Mul(mat.NewDense(p.r, p.d, a), mat.NewDense(p.d, p.d, addDiagonal(k, p.d, -1)))
+	floats.AddScaledTo(next, a, rate, next)
+}

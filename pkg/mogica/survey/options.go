@@ -1,0 +1,50 @@
+package survey
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+)
+
+// Status says how a fit ended.
+type Status = fit.Status
+
+// Progress is a report from a running fit.
+type Progress = fit.Progress
+
+// MaxSources is the largest number of sources that any method fits.
+const MaxSources = 256
+
+// Options are the settings that all methods share. Each method's own options
+// embed them. The zero value gives a good fit.
+type Options struct {
+	// Sources is D, the number of sources or filters. 0 means the rank of the
+	// data. Fewer than that are fitted to the leading principal components.
+	Sources int
+	// Seed selects the random start.
+	Seed uint64
+	// MaxIter caps the iterations. 0 means a cap that is rarely met.
+	MaxIter int
+	// Tol is the gain in Score that is not worth further iterations. 0 means the
+	// method's default. Methods that follow a fixed schedule ignore it.
+	Tol float64
+	// Starts is how many first guesses are tried; the fit goes on from the best.
+	// 0 means the method's default.
+	Starts int
+	// Weights, if not nil, says how many times each row counts.
+	Weights []float64
+	// Start, if not nil, is a model to go on from. It may come from another
+	// method, if both are generative or both learn filters.
+	Start Model
+	// Progress, if not nil, is called after each iteration.
+	Progress func(Progress)
+}
+
+// setting refuses an option that is negative or not finite.
+func setting(name string, value float64) error {
+	if !(value >= 0) || math.IsInf(value, 0) {
+		return fmt.Errorf("option %s is %g; it must be positive and finite, or 0 for the default", name, value)
+	}
+	return nil
+}
