@@ -38,20 +38,17 @@ func Write(w io.Writer, x mat.Matrix, rate float64, e Encoding) error {
 		return err
 	}
 	rows, channels := dense.Dims()
-	buf, err := e.header(rows, channels, rate)
+	header, err := e.header(rows, channels, rate)
 	if err != nil {
 		return err
 	}
-	for i := range rows {
-		buf = e.appendSamples(buf, dense.RawRowView(i))
-		if len(buf) >= sample.ChunkBytes || i == rows-1 {
-			if _, err := w.Write(buf); err != nil {
-				return err
-			}
-			buf = buf[:0]
-		}
+	if _, err := w.Write(header); err != nil {
+		return err
 	}
-	return nil
+	if e == Int16 {
+		return sample.Format{Kind: sample.Signed, Size: 2}.Write(w, dense)
+	}
+	return sample.Format{Kind: sample.Float, Size: int(e)}.Write(w, dense)
 }
 
 // resolve checks that e can hold every value of x, and replaces Exact by its choice.
@@ -72,7 +69,7 @@ func (e Encoding) resolve(x *mat.Dense) (Encoding, error) {
 			case smallest == Float64:
 			case float64(float32(v)) != v:
 				smallest = Float64
-			case smallest == Int16 && float64(toInt16(v)) != v*(1<<15):
+			case smallest == Int16 && (math.Abs(v) > 1 || float64(sample.Int16(v)) != v*(1<<15)):
 				smallest = Float32
 			}
 		}
@@ -81,10 +78,6 @@ func (e Encoding) resolve(x *mat.Dense) (Encoding, error) {
 		return smallest, nil
 	}
 	return e, nil
-}
-
-func toInt16(v float64) int16 {
-	return int16(max(math.MinInt16, min(math.RoundToEven(v*(1<<15)), math.MaxInt16)))
 }
 
 // header returns everything that comes before the samples.
@@ -110,19 +103,4 @@ func (e Encoding) header(rows, channels int, rate float64) ([]byte, error) {
 	b = le.AppendUint32(le.AppendUint32(b, uint32(rate)), uint32(rate)*uint32(frame))
 	b = le.AppendUint16(le.AppendUint16(b, uint16(frame)), uint16(8*e))
 	return le.AppendUint32(append(append(b, extra...), "data"...), uint32(size)), nil
-}
-
-func (e Encoding) appendSamples(b []byte, values []float64) []byte {
-	le := binary.LittleEndian
-	for _, v := range values {
-		switch e {
-		case Int16:
-			b = le.AppendUint16(b, uint16(toInt16(v)))
-		case Float32:
-			b = le.AppendUint32(b, math.Float32bits(float32(v)))
-		default:
-			b = le.AppendUint64(b, math.Float64bits(v))
-		}
-	}
-	return b
 }

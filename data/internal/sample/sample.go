@@ -46,8 +46,7 @@ func (f Format) Read(dst []float64, r io.ReaderAt, offset int64, scale float64) 
 	step := ChunkBytes / f.Size
 	return parallel.Spans(len(dst), step, func(from, to int) error {
 		if f.isNative() && scale == 1 {
-			raw := unsafe.Slice((*byte)(unsafe.Pointer(&dst[from])), 8*(to-from))
-			return ReadFull(r, raw, offset+8*int64(from))
+			return ReadFull(r, asBytes(dst[from:to]), offset+8*int64(from))
 		}
 		buf := make([]byte, min(step, to-from)*f.Size)
 		for i := from; i < to; i += step {
@@ -72,6 +71,10 @@ func ReadFull(r io.ReaderAt, buf []byte, offset int64) error {
 func (f Format) isNative() bool {
 	bigEndian := binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 	return f == Format{Float, 8, bigEndian}
+}
+
+func asBytes(values []float64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
 }
 
 // Decode fills dst with the numbers in src, each times scale. It may overwrite src.

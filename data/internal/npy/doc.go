@@ -1,0 +1,3 @@
+// Package npy reads and writes NumPy's array files. The npyio library parses
+// the header. The numbers move in bulk here, where npyio moves one at a time.
+package npy

@@ -1,0 +1,140 @@
+package xlsx
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+)
+
+const (
+	maxUnzipped = 1 << 30 // bytes
+	firstRows   = 200     // how many rows show what a sheet holds
+)
+
+// Cells returns the rows of the named sheet or, with no name, of the one visible
+// sheet that holds a table. Numbers come at full precision however they are
+// displayed, and dates as ISO 8601 text.
+func Cells(r io.Reader, sheet string) (rows [][]string, err error) {
+	book, err := excelize.OpenReader(r, excelize.Options{UnzipSizeLimit: maxUnzipped, UnzipXMLSizeLimit: maxUnzipped})
+	if err != nil {
+		return nil, fmt.Errorf("not a readable XLSX workbook; it may be damaged, encrypted, or over 1 GiB unpacked: %w", err)
+	}
+	defer func() { err = errors.Join(err, book.Close()) }()
+	if sheet, err = chooseSheet(book, sheet); err != nil {
+		return nil, err
+	}
+	if rows, err = book.GetRows(sheet, excelize.Options{RawCellValue: true}); err != nil {
+		return nil, err
+	}
+	return rows, restoreText(book, sheet, rows)
+}
+
+func chooseSheet(book *excelize.File, name string) (string, error) {
+	sheets := book.GetSheetList()
+	switch {
+	case name != "" && !slices.Contains(sheets, name):
+		return "", fmt.Errorf("there is no sheet %q; the sheets are %q", name, sheets)
+	case name != "":
+		return name, nil
+	case len(sheets) == 0:
+		return "", errors.New("the workbook has no sheets")
+	case len(sheets) == 1:
+		return sheets[0], nil
+	}
+	var tables []string
+	for _, sheet := range sheets {
+		visible, err := book.GetSheetVisible(sheet)
+		if err != nil {
+			return "", err
+		}
+		rows, _ := head(book, sheet, true) // a sheet that is only a chart has no rows to read
+		numeric := slices.DeleteFunc(rows, func(cells []string) bool { return !slices.ContainsFunc(cells, isNumber) })
+		if visible && len(numeric) > 1 {
+			tables = append(tables, sheet)
+		}
+	}
+	if len(tables) != 1 {
+		return "", fmt.Errorf("%d of the sheets %q hold tables of numbers; choose one with Options.Sheet", len(tables), sheets)
+	}
+	return tables[0], nil
+}
+
+// head returns a sheet's first rows, as stored or as displayed.
+func head(book *excelize.File, sheet string, raw bool) (rows [][]string, err error) {
+	it, err := book.Rows(sheet)
+	if err != nil {
+		return nil, err
+	}
+	for err == nil && len(rows) < firstRows && it.Next() {
+		var cells []string
+		cells, err = it.Columns(excelize.Options{RawCellValue: raw})
+		rows = append(rows, cells)
+	}
+	return rows, errors.Join(err, it.Close())
+}
+
+func isNumber(cell string) bool {
+	_, err := strconv.ParseFloat(cell, 64)
+	return err == nil
+}
+
+// restoreText rewrites the columns of dates and of truth values, which a
+// workbook stores as numbers, so that they do not pass for channels.
+func restoreText(book *excelize.File, sheet string, rows [][]string) error {
+	shown, err := head(book, sheet, false)
+	if err != nil {
+		return err
+	}
+	props, err := book.GetWorkbookProps()
+	if err != nil {
+		return err
+	}
+	asDate := func(v float64) string {
+		at, err := excelize.ExcelDateToTime(float64(int(v)), props.Date1904 != nil && *props.Date1904)
+		if err != nil {
+			return strconv.FormatFloat(v, 'g', -1, 64)
+		}
+		within := time.Duration((v - float64(int(v))) * 24 * float64(time.Hour)).Round(time.Microsecond)
+		return at.Add(within).Format("2006-01-02 15:04:05.999999")
+	}
+	asTruth := func(v float64) string { return strconv.FormatBool(v != 0) }
+
+	date := regexp.MustCompile(`\d:\d|\d[-/.]\d+[-/.]\d|^\d+[-/]\d+$|(?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))|\d[年月]`)
+	for j := 0; slices.ContainsFunc(shown, func(cells []string) bool { return j < len(cells) }); j++ {
+		dates, truths, numbers := 0, 0, 0
+		for i, cells := range shown[:min(len(shown), len(rows))] {
+			switch {
+			case j >= len(cells) || j >= len(rows[i]) || !isNumber(rows[i][j]):
+			case cells[j] == "TRUE" || cells[j] == "FALSE":
+				truths++
+			case cells[j] != rows[i][j] && date.MatchString(cells[j]):
+				dates++
+			default:
+				numbers++
+			}
+		}
+		if dates > numbers {
+			rewrite(rows, j, asDate)
+		} else if truths > numbers {
+			rewrite(rows, j, asTruth)
+		}
+	}
+	return nil
+}
+
+func rewrite(rows [][]string, j int, as func(float64) string) {
+	for _, cells := range rows {
+		if j >= len(cells) {
+			continue
+		}
+		if v, err := strconv.ParseFloat(cells[j], 64); err == nil {
+			cells[j] = as(v)
+		}
+	}
+}
