@@ -1,0 +1,179 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mogica/mogica/bench/internal/suite"
+)
+
+// The generated part of the page lies between these marks. The rest is kept.
+const (
+	beginMark = "<!-- begin: written by go run ./bench -publish -->\n"
+	endMark   = "<!-- end -->\n"
+)
+
+const method = `## Method
+
+` + "`go run ./bench -all -publish`" + ` measures these figures and writes this part of the page. Add a suite's name to run it alone.
+
+- Go and the peer get the same data and take turns in one run. A speed-up is the peer's time over Go's; below 1× is a loss.
+- Each side repeats its work for %v, and at least twice unless one run takes over %v. Its best time counts. A case of many
+  problems adds up their times, and runs all but the first once. Making and passing the data is not timed.
+- The peer always has every core and its own choice of BLAS kernels. Go is not timed until the peer's threads are idle.
+- Time and speed-up are for the fastest code path on all cores. The AVX2 and pure-Go columns compare those paths with the same
+  time of the peer. "All cores" is the gain over one core. Memory is all that one run allocates, which bounds its peak beyond the input.
+
+`
+
+// Write rewrites docs/performance.md and its plot from the kept results.
+func Write(root string) error {
+	records, err := loadAll(root)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(root, "docs", "performance.md")
+	old, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	before, rest, _ := strings.Cut(cmp.Or(string(old), "# Performance\n\n"), beginMark)
+	_, after, _ := strings.Cut(rest, endMark)
+	figure, err := draw(records)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		writeFile(path, []byte(before+beginMark+page(records)+endMark+after)),
+		writeFile(filepath.Join(root, "docs", "performance.png"), figure))
+}
+
+func page(records []Record) string {
+	text := "\n![The speed-up over the peer in each case, beside its goal](performance.png)\n\n" + shortfalls(records)
+	for _, r := range records {
+		text += "## " + r.Title + "\n\n`go run ./bench " + r.Suite + "`\n\n" + r.table() + "\n"
+	}
+	return text + fmt.Sprintf(method, suite.RepeatFor, suite.LongRun) + hardware(records)
+}
+
+// shortfalls lists every missed goal, ahead of the tables.
+func shortfalls(records []Record) string {
+	var list string
+	cases, short := 0, 0
+	for _, r := range records {
+		for _, c := range r.cases() {
+			var all []string
+			for i, result := range c {
+				for _, miss := range misses(result, r.Machine.Path, r.Machine.Cores) {
+					if i > 0 && slices.Contains(all, miss) {
+						continue
+					} else if i > 0 {
+						miss = fmt.Sprintf("on %s with %d of %d cores, %s", result.Path, result.Cores, r.Machine.Cores, miss)
+					}
+					all = append(all, miss)
+				}
+			}
+			if cases++; len(all) > 0 {
+				short++
+				list += fmt.Sprintf("- %s, %s: %s.\n", r.Title, c[0].Case, strings.Join(all, "; "))
+			}
+		}
+	}
+	return fmt.Sprintf("## Goals missed\n\nOf %d cases, %d miss a goal.\n\n%s\n", cases, short, list)
+}
+
+// table has a row for each peer of each case. It leaves out columns that are empty.
+func (r Record) table() string {
+	rows := [][]string{{"Case", "Time", "Peer", "Peer's time", "Speed-up", "Goal", "AVX2", "Pure Go", "All cores", "Memory", "Quality and checks"}}
+	for _, c := range r.cases() {
+		for k := range max(1, len(c[0].Peers)) {
+			rows = append(rows, r.row(c, k))
+		}
+	}
+	for j := len(rows[0]) - 1; j > 0; j-- {
+		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[j] != "" }) {
+			for i := range rows {
+				rows[i] = slices.Delete(rows[i], j, j+1)
+			}
+		}
+	}
+	var text string
+	for _, row := range slices.Insert(rows, 1, slices.Repeat([]string{"---"}, len(rows[0]))) {
+		for _, cell := range row {
+			text += "| " + strings.NewReplacer("|", `\|`, "\n", " ").Replace(cell) + " "
+		}
+		text += "|\n"
+	}
+	return text
+}
+
+// row describes a case beside its kth peer. With no peer, the other paths show their times.
+func (r Record) row(c runs, k int) []string {
+	m, main := r.Machine, c[0]
+	var peer suite.Comparison
+	if k < len(main.Peers) {
+		peer = main.Peers[k]
+	}
+	other := func(path string) string {
+		switch result := c.on(path, m.Cores); {
+		case path == m.Path:
+			return ""
+		case peer.Peer == "":
+			return duration(result.Seconds)
+		default:
+			return emphasise(times(speedUp(result, peer)), speedUp(result, peer) >= goal(result, peer, m.Path, m.Cores))
+		}
+	}
+	want, gain := "", ""
+	g := goal(main, peer, m.Path, m.Cores)
+	if g > 0 {
+		want = fmt.Sprintf("%g×", g)
+	}
+	if one := c.on(m.Path, 1); m.Cores > 1 && main.Seconds > 0 {
+		gain = times(one.Seconds / main.Seconds)
+	}
+	checks := peer.Quality
+	if k == 0 {
+		checks = slices.Concat(checks, main.Checks)
+	}
+	var notes []string
+	for _, check := range checks {
+		notes = append(notes, emphasise(check.Text, check.Met))
+	}
+	if main.Error != "" {
+		notes = append(notes, "**failed**")
+	}
+	return []string{
+		main.Case, duration(main.Seconds), peer.Peer, duration(peer.Seconds), emphasise(times(speedUp(main, peer)), speedUp(main, peer) >= g),
+		want, other("avx2"), other("purego"), gain, size(main.Bytes), strings.Join(notes, "; "),
+	}
+}
+
+func emphasise(text string, met bool) string {
+	if met || text == "" {
+		return text
+	}
+	return "**" + text + " (missed)**"
+}
+
+func hardware(records []Record) string {
+	var machines []Machine
+	suites := map[Machine][]string{}
+	for _, r := range records {
+		if suites[r.Machine] == nil {
+			machines = append(machines, r.Machine)
+		}
+		suites[r.Machine] = append(suites[r.Machine], r.Suite)
+	}
+	text := "## Hardware\n\n"
+	for _, m := range machines {
+		text += fmt.Sprintf("- %s, %d cores, fastest path %s; %s; %s. Suites: %s.\n",
+			m.Processor, m.Cores, m.Path, m.Go, m.Peers, strings.Join(suites[m], ", "))
+	}
+	return text + "\n"
+}

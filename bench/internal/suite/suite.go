@@ -1,0 +1,92 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"runtime"
+	"slices"
+)
+
+// Definition is a registered suite.
+type Definition struct {
+	Name, Title string
+	define      func(*Suite)
+}
+
+var registered = map[string]Definition{}
+
+// Register adds a suite. Its name is also that of its Python module.
+func Register(name, title string, define func(*Suite)) {
+	registered[name] = Definition{name, title, define}
+}
+
+// All returns the suites in order of name.
+func All() []Definition {
+	var all []Definition
+	for _, name := range slices.Sorted(maps.Keys(registered)) {
+		all = append(all, registered[name])
+	}
+	return all
+}
+
+// Settings say how to run a suite once, in this process.
+type Settings struct {
+	Filter *regexp.Regexp // the cases to run
+	Long   bool           // whether to run the long cases
+	Repeat bool           // whether the suite has already run on another path or number of cores
+	Path   string         // the code path that this process takes
+	Python string         // the peers' interpreter, or "" to time Go alone
+	Peers  string         // the folder of their scripts
+	Shared string         // a folder that keeps the peers' answers for the repeats
+}
+
+// Suite runs the cases that a definition gives it.
+type Suite struct {
+	ctx      context.Context
+	settings Settings
+	python   python
+	emit     func(Result)
+}
+
+// Run runs the suite, and hands over each case's result as soon as it has it.
+func (d Definition) Run(ctx context.Context, settings Settings, emit func(Result)) error {
+	s := &Suite{ctx: ctx, settings: settings, emit: emit, python: python{module: d.Name, settings: settings}}
+	d.define(s)
+	return s.python.stop()
+}
+
+// Case runs a case on every code path and number of cores.
+func (s *Suite) Case(name string, run func(*Case)) {
+	if !s.settings.Filter.MatchString(name) || s.ctx.Err() != nil {
+		return
+	}
+	c := &Case{suite: s, result: Result{Case: name, Path: s.settings.Path, Cores: runtime.GOMAXPROCS(0)}}
+	done := make(chan struct{})
+	go func() { // on a goroutine of its own, so that Must can end it
+		defer close(done)
+		defer func() {
+			if p := recover(); p != nil {
+				c.result.Error = fmt.Sprint("panic: ", p)
+			}
+		}()
+		run(c)
+	}()
+	<-done
+	s.emit(c.result)
+}
+
+// Once is Case for a study of accuracy, which need not be repeated on the other paths.
+func (s *Suite) Once(name string, run func(*Case)) {
+	if !s.settings.Repeat {
+		s.Case(name, run)
+	}
+}
+
+// Long is Once for a case that is too slow for the default run. It needs -long.
+func (s *Suite) Long(name string, run func(*Case)) {
+	if s.settings.Long {
+		s.Once(name, run)
+	}
+}
