@@ -1,0 +1,21 @@
+#!/bin/sh
+# Stands before go on the kernel's PATH, and speeds up the commands that GoNB
+# gives for every cell. All other commands pass through.
+go=$GOROOT/bin/go
+
+# A cell's build is too short to gain from collecting garbage, and needs no
+# symbol table or debugging data.
+build() {
+	export GOPROXY=off GOGC=off GOMEMLIMIT=1GiB GOFLAGS="$GOFLAGS -vet=off '-ldflags=-s -w'"
+	exec "$go" "$@"
+}
+
+case "$*" in
+"mod init gonb_"*)
+	"$go" "$@" || exit
+	[ -f go.work ] || "$go" work init . "$MOGICA_CHECKOUT"
+	;;
+get | "get -t") ;; # the checkout supplies the dependencies
+"build -o "*/gonb_* | "test -c -o "*/gonb_*) build "$@" ;;
+*) exec "$go" "$@" ;;
+esac

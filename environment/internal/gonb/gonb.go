@@ -1,0 +1,106 @@
+package gonb
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/mogica/mogica/environment/internal/workspace"
+)
+
+// DisplayName is the kernel's name in Jupyter's menus.
+const DisplayName = "Go (mogica)"
+
+var (
+	//go:embed kernel.sh
+	kernelScript string
+	//go:embed go.sh
+	goScript string
+)
+
+// cellPackages are compiled ahead, with all that they import, so that the first
+// cell is as quick as the rest.
+var cellPackages = []string{
+	"./pkg/...", "./data/...",
+	"flag", "testing", "testing/internal/testdeps",
+	"github.com/go-gota/gota/dataframe",
+	"github.com/janpfeifer/gonb/gonbui",
+	"gonum.org/v1/gonum/diff/fd",
+	"gonum.org/v1/gonum/integrate/quad",
+	"gonum.org/v1/gonum/stat/distuv",
+	"gonum.org/v1/plot/plotter",
+}
+
+// Ensure brings the checkout's kernel up to date. Jupyter finds it with
+// w.State() on its search path. jupyterBin is where gopls may be.
+func Ensure(ctx context.Context, w *workspace.Workspace, jupyterBin string) error {
+	err := workspace.Locked(ctx, w.State(), func() error {
+		build := w.Go(ctx, "install", "-ldflags=-s -w", "github.com/janpfeifer/gonb", "golang.org/x/tools/cmd/goimports")
+		build.Env = append(build.Env, "GOBIN="+w.State("bin"))
+		if err := workspace.Step("Building the Go kernel", build); err != nil {
+			return err
+		}
+		return writeFiles(w, jupyterBin)
+	})
+	if err != nil {
+		return err
+	}
+	if err := workspace.Step("Compiling the library", w.Go(ctx, append([]string{"build"}, cellPackages...)...)); err != nil {
+		if ctx.Err() != nil {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "%v\nCarrying on: only cells that import those packages will fail.\n", err)
+	}
+	return repairInstalled(w)
+}
+
+func writeFiles(w *workspace.Workspace, jupyterBin string) error {
+	settings := fmt.Sprintf("export MOGICA_CHECKOUT=%s MOGICA_JUPYTER_BIN=%s GOROOT=%s GOMODCACHE=%s\n",
+		quote(w.Checkout), quote(jupyterBin), quote(w.GoRoot), quote(w.ModCache))
+	for name, text := range map[string]string{
+		"checkout":       w.Checkout,
+		"settings.sh":    settings,
+		"kernel.sh":      kernelScript,
+		"bin/go":         goScript,
+		"headless/gopls": "#!/bin/sh\n",
+	} {
+		if err := write(w.State(name), []byte(text)); err != nil {
+			return err
+		}
+	}
+	_, err := writeSpec(w.State(), w.State())
+	return err
+}
+
+// writeSpec describes the kernel in state to the Jupyter whose data folder is
+// data, and returns the folder of the description.
+func writeSpec(data, state string) (string, error) {
+	spec, err := json.MarshalIndent(struct {
+		Argv          []string `json:"argv"`
+		DisplayName   string   `json:"display_name"`
+		Language      string   `json:"language"`
+		InterruptMode string   `json:"interrupt_mode"`
+	}{[]string{"/bin/sh", filepath.Join(state, "kernel.sh"), "{connection_file}"}, DisplayName, "go", "message"}, "", "  ")
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(data, "kernels", "mogica")
+	return dir, write(filepath.Join(dir, "kernel.json"), spec)
+}
+
+// write replaces a file in one step, since a running kernel may be reading it.
+func write(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, content, 0o755)
+}
+
+// quote returns s as one word of the shell.
+func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// lab opens JupyterLab on the checkout, or on the user's folder or notebook.
+func lab(ctx context.Context, args []string) error {
+	flags := newFlags(usage)
+	server := serverFlags(flags)
+	operands := parse(flags, args)
+	if len(operands) > 1 {
+		return fmt.Errorf("give one folder or notebook, not %d (put quotes round a path with spaces)", len(operands))
+	}
+	var target string
+	if len(operands) == 1 {
+		if _, err := os.Stat(operands[0]); err != nil {
+			return fmt.Errorf("%q is not a folder, a notebook or a command\n\n%s", operands[0], usage)
+		}
+		target = operands[0]
+	}
+	s, err := setUp(ctx)
+	if err != nil {
+		return err
+	}
+	if target == "" {
+		target = s.Path("notebooks", "start.ipynb")
+	}
+	root, page, err := labView(s.Checkout, target)
+	if err != nil {
+		return err
+	}
+	return server.serve(ctx, s, root, page)
+}
+
+// labView returns the folder to serve and the page to open for a target.
+// Anything in the checkout is served with the whole checkout, so that its links
+// to other notebooks and to the manual work.
+func labView(checkout, target string) (root, page string, err error) {
+	if target, err = filepath.Abs(target); err != nil {
+		return "", "", err
+	}
+	root = target
+	if rel, err := filepath.Rel(checkout, target); err == nil && filepath.IsLocal(rel) {
+		root = checkout
+	} else if info, err := os.Stat(target); err == nil && !info.IsDir() {
+		root = filepath.Dir(target)
+	}
+	rel := filepath.ToSlash(strings.TrimPrefix(target, root))
+	return root, (&url.URL{Path: filepath.ToSlash(filepath.Join("/lab/tree", rel))}).EscapedPath(), nil
+}
+
+// A server holds the options of a JupyterLab server.
+type server struct {
+	port      int
+	noBrowser bool
+}
+
+func serverFlags(flags *flag.FlagSet) *server {
+	var v server
+	flags.IntVar(&v.port, "port", 8888, "the first port to try")
+	flags.BoolVar(&v.noBrowser, "no-browser", false, "print the address without opening a browser")
+	return &v
+}
+
+// serve runs JupyterLab until the user stops it.
+func (v *server) serve(ctx context.Context, s *session, root, page string) error {
+	cmd := s.jupyter.Module(ctx, "mogica_jupyter.lab",
+		"--ServerApp.port="+strconv.Itoa(v.port),
+		"--LabApp.open_browser="+strconv.FormatBool(!v.noBrowser),
+		"--LabApp.default_url="+page)
+	cmd.Dir = root
+	if err := cmd.Run(); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("JupyterLab stopped: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,1 @@
+"""The parts of the launcher that plug into Jupyter, nbconvert and nbgrader."""

@@ -1,0 +1,75 @@
+"""Execute notebooks side by side, report each one, and write them as HTML."""
+
+import argparse
+import os
+import signal
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import FrameType
+
+from . import notebooks
+from .execute import KERNELSPEC, execute, kill_kernels
+from .pages import Site
+from .report import report
+
+SHIPPED = Path(__file__).resolve().parents[3] / "notebooks"
+
+
+def run_one(path: Path, site: Site, options: argparse.Namespace) -> bool:
+    """Execute one notebook, write its page, and return whether it passed."""
+    start, name = time.monotonic(), _shown(path)
+    try:
+        notebook = notebooks.read(path)
+        language = notebook.metadata.get("kernelspec", KERNELSPEC).get("language", "go")
+        if language.lower() != "go":
+            return report(name, 0, [f"it is a {language} notebook, not a Go one"])
+        failures = execute(notebook, path.parent, options.timeout)
+        if options.save and not failures:
+            notebooks.write(path, notebook)
+        notebook.metadata.language_info = {"name": "go"}
+        links = [f"the link to {link} leads nowhere" for link in site.write(path, notebook)]
+    except (notebooks.UnreadableError, RuntimeError, OSError) as error:
+        return report(name, time.monotonic() - start, [str(error)])
+    if options.check_links:
+        failures, links = failures + links, []
+    return report(name, time.monotonic() - start, failures, links)
+
+
+def _shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _stop(_signal: int, _frame: FrameType | None) -> None:
+    kill_kernels()
+    os._exit(1)
+
+
+def main() -> int:
+    """Run the notebooks that the command line names."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--jobs", type=int, required=True)
+    parser.add_argument("--timeout", type=int, default=300)
+    parser.add_argument("--save", action="store_true")
+    parser.add_argument("--check-links", action="store_true")
+    parser.add_argument("targets", type=Path, nargs="+")
+    options = parser.parse_args()
+
+    paths = notebooks.find(options.targets)
+    if not paths:
+        sys.exit(f"There is no notebook in {', '.join(map(str, options.targets))}.")
+    root = Path(os.path.commonpath([p.parent for p in paths]))
+    site = Site(options.out.resolve(), SHIPPED if root.is_relative_to(SHIPPED) else root, paths)
+    signal.signal(signal.SIGINT, _stop)
+    signal.signal(signal.SIGTERM, _stop)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        passed = list(pool.map(lambda path: run_one(path, site, options), paths))
+    site.write_index()
+    print(f"{sum(passed)} of {len(paths)} notebooks passed. Pages: {_shown(site.index)}")
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

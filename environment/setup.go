@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+
+	"github.com/mogica/mogica/environment/internal/gonb"
+	"github.com/mogica/mogica/environment/internal/jupyter"
+	"github.com/mogica/mogica/environment/internal/workspace"
+)
+
+// A session is a checkout with its kernel and Jupyter ready to use.
+type session struct {
+	*workspace.Workspace
+	jupyter *jupyter.Installation
+}
+
+// setUp does whatever part of the set-up is missing or out of date.
+func setUp(ctx context.Context) (*session, error) {
+	w, err := workspace.Find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j, err := jupyter.Ensure(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	if err := gonb.Ensure(ctx, w, j.Bin); err != nil {
+		return nil, err
+	}
+	return &session{w, j}, nil
+}
+
+// runPython runs a module of the mogica_jupyter package to its end. The module
+// gets a temporary folder of its own, so killed kernels leave nothing behind.
+func (s *session) runPython(ctx context.Context, adjust func(*exec.Cmd), module string, args ...string) error {
+	tmp, err := os.MkdirTemp("", "mogica-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(tmp) }()
+	cmd := s.jupyter.Module(ctx, "mogica_jupyter."+module, args...)
+	cmd.Env = append(cmd.Env, "TMPDIR="+tmp)
+	if adjust != nil {
+		adjust(cmd)
+	}
+	err = cmd.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		return errReported
+	}
+	return err
+}

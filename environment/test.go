@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+
+	"github.com/mogica/mogica/environment/internal/tally"
+)
+
+const hotLoops = "./pkg/mogica/internal/kernel/..."
+
+// goSuites are the runs of go test: everything as it builds by default, then
+// the hot loops on the paths that this processor would not choose.
+var goSuites = []struct {
+	name      string
+	env, args []string
+}{
+	{"Go tests", nil, []string{"./..."}},
+	{"Hot loops without AVX-512", []string{"GODEBUG=cpu.avx512f=off"}, []string{hotLoops}},
+	{"Hot loops in pure Go", nil, []string{"-tags=purego", hotLoops}},
+}
+
+// test runs the Go tests and every notebook.
+func test(ctx context.Context, args []string) error {
+	flags := newFlags("Usage: go run ./environment test\n\nIt runs the Go tests and every notebook.")
+	if len(parse(flags, args)) > 0 {
+		return errors.New("test takes no arguments; to execute some of the notebooks, use run")
+	}
+	s, err := setUp(ctx)
+	if err != nil {
+		return err
+	}
+	count := tally.New(os.Stdout)
+	for _, suite := range goSuites {
+		count.Suite(suite.name, count.GoTest, func(out io.Writer) error {
+			cmd := s.Go(ctx, append([]string{"test", "-json"}, suite.args...)...)
+			cmd.Env = append(cmd.Env, suite.env...)
+			cmd.Stdout, cmd.Stderr = out, os.Stderr
+			return cmd.Run()
+		})
+	}
+	python := func(name, module string, args ...string) {
+		count.Suite(name, count.Verdict, func(out io.Writer) error {
+			return s.runPython(ctx, func(cmd *exec.Cmd) { cmd.Stdout = out }, module, args...)
+		})
+	}
+	jobs := "--jobs=" + strconv.Itoa(runtime.GOMAXPROCS(0))
+	python("Notebooks", "run", jobs, "--out="+s.pages(), "--check-links", s.Path("notebooks"))
+
+	fmt.Printf("\n%d passed, %d failed\n", count.Passed, count.Failed)
+	if count.Failed > 0 {
+		return errReported
+	}
+	return nil
+}
