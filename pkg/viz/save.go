@@ -1,0 +1,87 @@
+package viz
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// Show displays the figure in a notebook. It panics if the figure has a mistake.
+func (f *Figure) Show() {
+	display(f.String(), "image/png", Must(f.screenPNG()))
+}
+
+func (f *Figure) screenPNG() ([]byte, error) {
+	g, err := f.layOut()
+	if err != nil {
+		return nil, err
+	}
+	return g.png(screenDPI)
+}
+
+// String describes the figure in one line, for readers who cannot see it.
+func (f *Figure) String() string {
+	var parts []string
+	if f.title != "" {
+		parts = append(parts, f.title)
+	}
+	for _, p := range f.leaves() {
+		if p != f && p.title != "" {
+			parts = append(parts, p.title)
+		} else if p.x.label != "" && p.y.label != "" {
+			parts = append(parts, p.y.label+" against "+p.x.label)
+		}
+	}
+	return "[" + strings.TrimSuffix("Figure: "+strings.Join(parts, "; "), ": ") + "]"
+}
+
+// Save writes the figure at its [Figure.Size], in the format that the path's
+// extension names: .png (300 dots per inch), .svg or .pdf. With .csv it writes
+// the columns that the figure is drawn from, as [SaveCSV] does; if there are
+// several layers, columns "panel" and "layer" tell their rows apart.
+func (f *Figure) Save(path string) error {
+	g, err := f.layOut()
+	if err != nil {
+		return err
+	}
+	var content []byte
+	switch ext := strings.ToLower(filepath.Ext(path)); ext {
+	case ".png":
+		content, err = g.png(printDPI)
+	case ".svg":
+		content, err = g.vector(vgsvg.New(g.size.X, g.size.Y))
+	case ".pdf":
+		content, err = g.vector(vgpdf.New(g.size.X, g.size.Y))
+	case ".csv":
+		content, err = encodeCSV(f.records())
+	default:
+		err = fmt.Errorf("viz: cannot save %q: the name must end in .png, .svg, .pdf or .csv", path)
+	}
+	if err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, content, 0o644)
+}
+
+func (g *page) png(dpi int) ([]byte, error) {
+	out := vgimg.NewWith(vgimg.UseWH(g.size.X, g.size.Y), vgimg.UseDPI(dpi))
+	pixels := out.Image().(*image.RGBA)
+	g.draw(canvas{draw.New(out), float64(dpi), pixels})
+	return encodePNG(pixels, dpi)
+}
+
+func (g *page) vector(out vg.CanvasWriterTo) ([]byte, error) {
+	g.draw(canvas{Canvas: draw.New(out), dpi: printDPI})
+	var buf bytes.Buffer
+	_, err := out.WriteTo(&buf)
+	return buf.Bytes(), err
+}
