@@ -5,10 +5,11 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"runtime"
 
 	"github.com/mogica/mogica/environment/internal/gonb"
 	"github.com/mogica/mogica/environment/internal/jupyter"
-	"github.com/mogica/mogica/environment/internal/workspace"
+	"github.com/mogica/mogica/internal/workspace"
 )
 
 // A session is a checkout with its kernel and Jupyter ready to use.
@@ -19,6 +20,9 @@ type session struct {
 
 // setUp does whatever part of the set-up is missing or out of date.
 func setUp(ctx context.Context) (*session, error) {
+	if runtime.GOOS == "windows" {
+		return nil, errors.New("the Go kernel does not run on Windows itself; install WSL (wsl --install) and run this there")
+	}
 	w, err := workspace.Find(ctx)
 	if err != nil {
 		return nil, err

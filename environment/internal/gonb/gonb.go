@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
-	"github.com/mogica/mogica/environment/internal/workspace"
+	"github.com/mogica/mogica/internal/workspace"
 )
 
 // DisplayName is the kernel's name in Jupyter's menus.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mogica/mogica/environment/internal/workspace"
+	"github.com/mogica/mogica/internal/workspace"
 )
 
 // Install registers the checkout's kernel with the Jupyter whose data folder is

@@ -2,18 +2,31 @@ package jupyter
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
-	"github.com/mogica/mogica/environment/internal/workspace"
+	"github.com/mogica/mogica/internal/workspace"
 )
 
 const whatToInstall = `install micromamba (https://mamba.readthedocs.io), mamba or conda, and run this again.
 Or install Jupyter yourself, so that jupyter is on PATH: pip install jupyterlab nbgrader`
+
+//go:embed packages.txt
+var packages string
+
+func pins() []string {
+	list := strings.Fields(packages)
+	if runtime.GOOS == "linux" {
+		list = append(list, "bubblewrap=0.11.1")
+	}
+	return list
+}
 
 // An Installation is a Python that has Jupyter.
 type Installation struct {
@@ -25,13 +38,13 @@ type Installation struct {
 
 // Ensure returns the pinned installation or, without a conda tool, the user's.
 func Ensure(ctx context.Context, w *workspace.Workspace) (*Installation, error) {
-	prefix, err := ensurePinned(ctx, w.Cache)
+	prefix, err := w.Conda(ctx, "Jupyter", pins())
 	j := &Installation{
 		Bin:    filepath.Join(prefix, "bin"),
 		python: filepath.Join(prefix, "bin", "python"),
 		env:    []string{"PYTHONNOUSERSITE=1", "PYTHONHOME="},
 	}
-	if errors.Is(err, errNoConda) {
+	if errors.Is(err, workspace.ErrNoConda) {
 		j, err = onPath(ctx)
 	}
 	if err != nil {

@@ -24,6 +24,7 @@ SILENT_FAILURE = re.compile(
     re.MULTILINE,
 )
 MAIN_LINE = re.compile(r"^%(%|main)(\s|$)", re.MULTILINE)
+KERNEL_FOLDER = re.compile(r"/\S*/gonb_[0-9a-f]{8}/")
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 _managers: WeakSet[AsyncKernelManager] = WeakSet()
@@ -71,6 +72,15 @@ def text_of(output: NotebookNode) -> str:
     return COLOUR.sub("", text)
 
 
+def tidy(cell: NotebookNode) -> None:
+    """Drop the kernel's temporary folder, which differs in every run, from error messages."""
+    for output in cell.outputs:
+        for key in output.keys() & {"text", "evalue"}:
+            output[key] = KERNEL_FOLDER.sub("", output[key])
+        if "traceback" in output:
+            output.traceback = [KERNEL_FOLDER.sub("", line) for line in output.traceback]
+
+
 def failure(cell: NotebookNode) -> str | None:
     """Return what an executed cell says about its failure, or None if it passed."""
     errors = [o for o in cell.outputs if o.output_type == "error"]
@@ -112,6 +122,7 @@ def execute(notebook: NotebookNode, folder: Path, timeout: int) -> list[str]:
                 return [*failures, f"{name}: still running after {timeout} s"]
             except DeadKernelError:
                 return [*failures, f"{name}: the kernel died"]
+            tidy(cell)
             if (reason := failure(cell)) is not None:
                 failures.append(f"{name}:\n{reason}")
     return failures

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"syscall"
 	"time"
 )
@@ -27,9 +26,6 @@ type Workspace struct {
 
 // Find returns the workspace of the checkout that holds the working directory.
 func Find(ctx context.Context) (*Workspace, error) {
-	if runtime.GOOS == "windows" {
-		return nil, errors.New("the Go kernel does not run on Windows itself; install WSL (wsl --install) and run this there")
-	}
 	out, err := Command(ctx, "go", "env", "-json", "GOMOD", "GOROOT", "GOMODCACHE").Output()
 	if err != nil {
 		return nil, fmt.Errorf("asking go for its settings: %w", err)
@@ -50,8 +46,7 @@ func Find(ctx context.Context) (*Workspace, error) {
 
 // IsCheckout reports whether dir is the root of a checkout.
 func IsCheckout(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "environment", "python", "mogica_jupyter"))
-	return err == nil
+	return exists(filepath.Join(dir, "environment", "python", "mogica_jupyter"))
 }
 
 func cacheDir() (string, error) {

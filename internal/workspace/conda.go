@@ -1,36 +1,23 @@
-package jupyter
+package workspace
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
-
-	"github.com/mogica/mogica/environment/internal/workspace"
 )
 
-//go:embed packages.txt
-var packages string
+// ErrNoConda means that an environment is missing and nothing can create it.
+var ErrNoConda = errors.New("found no micromamba, mamba or conda")
 
-var errNoConda = errors.New("no conda tool")
-
-func pins() []string {
-	list := strings.Fields(packages)
-	if runtime.GOOS == "linux" {
-		list = append(list, "bubblewrap=0.11.1")
-	}
-	return list
-}
-
-// ensurePinned returns the folder of the pinned environment, and creates it if
-// need be. The folder is named after the pins, so checkouts can share it.
-func ensurePinned(ctx context.Context, cache string) (string, error) {
-	prefix := filepath.Join(cache, "jupyter-"+workspace.Key(strings.Join(pins(), " ")))
+// Conda returns the folder of a conda-forge environment with the pinned
+// packages, and creates it if need be. The folder is named after the pins, so
+// checkouts share it.
+func (w *Workspace) Conda(ctx context.Context, name string, pins []string) (string, error) {
+	prefix := filepath.Join(w.Cache, strings.ToLower(name)+"-"+Key(strings.Join(pins, " ")))
 	// The mark is written last. Without it, the folder is left from an interrupted run.
 	mark := filepath.Join(prefix, "complete")
 	if exists(mark) {
@@ -40,16 +27,16 @@ func ensurePinned(ctx context.Context, cache string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return prefix, workspace.Locked(ctx, prefix, func() error {
+	return prefix, Locked(ctx, prefix, func() error {
 		if exists(mark) {
 			return nil
 		}
 		if err := os.RemoveAll(prefix); err != nil {
 			return err
 		}
-		args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, pins()...)
-		title := "Installing Jupyter from conda-forge with " + filepath.Base(tool) + " (first start only)"
-		if err := workspace.Step(title, workspace.Command(ctx, tool, args...)); err != nil {
+		args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, pins...)
+		title := fmt.Sprintf("Installing %s from conda-forge with %s (first start only)", name, filepath.Base(tool))
+		if err := Step(title, Command(ctx, tool, args...)); err != nil {
 			return fmt.Errorf("%w\nThe first start needs the network and about 2 GB of disk; run the same command to try again", err)
 		}
 		return os.WriteFile(mark, nil, 0o644)
@@ -64,7 +51,7 @@ func condaTool() (string, error) {
 			return path, nil
 		}
 	}
-	return "", errNoConda
+	return "", ErrNoConda
 }
 
 func exists(path string) bool {
