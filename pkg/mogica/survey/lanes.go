@@ -102,6 +102,55 @@ func (g grid) factorise(total []float64, weight float64, scratch arena) {
 	}
 }
 
+// invert replaces a square matrix by its inverse. It does not pivot, so the
+// symmetric part must be positive definite. The scratch memory has one row.
+func (g grid) invert(scratch arena) {
+	factor := scratch.take(1)
+	for p := range g.rows {
+		kernel.Over(factor, kernel.Ones(), g.at(p, p))
+		copy(g.at(p, p), kernel.Ones())
+		kernel.Times(g.tail(p, 0), g.tail(p, 0), factor)
+		for i := range g.rows {
+			if i != p {
+				copy(factor, g.at(i, p))
+				clear(g.at(i, p))
+				kernel.SubTimes(g.tail(i, 0), g.tail(p, 0), factor)
+			}
+		}
+	}
+}
+
+// orthogonalise sets g to [R | Qᵀ], where the tall matrix x = QR. It rotates the
+// rows of x in one by one, which stays accurate when their sizes differ by many
+// powers of ten; xᵀx would lose the small ones. The scratch memory has
+// 2·cols + 2 rows.
+func (g grid) orthogonalise(x grid, scratch arena) {
+	const tiny = 1e-150 // keeps a rotation between two zeros defined
+	fresh, kept, cos, sin := scratch.grid(1, g.cols), scratch.take(g.cols), scratch.take(1), scratch.take(1)
+	for i := range x.rows {
+		clear(fresh.block[copy(fresh.block, x.tail(i, 0)):])
+		copy(fresh.at(0, x.cols+i), kernel.Ones())
+		for p := range min(i, g.rows) {
+			kernel.Times(sin, g.at(p, p), g.at(p, p))
+			kernel.AddTimes(sin, fresh.at(0, p), fresh.at(0, p))
+			kernel.Sqrt(sin, sin)
+			kernel.Over(sin, kernel.Ones(), sin)
+			kernel.Times(cos, g.at(p, p), sin)
+			kernel.Times(sin, fresh.at(0, p), sin)
+			upper, lower := g.part(p, p, x.cols+i+1), fresh.part(0, p, x.cols+i+1)
+			before := kept[:copy(kept, upper)]
+			kernel.Times(upper, upper, cos)
+			kernel.AddTimes(upper, lower, sin)
+			kernel.Times(lower, lower, cos)
+			kernel.SubTimes(lower, before, sin)
+		}
+		if i < g.rows {
+			copy(g.tail(i, i), fresh.tail(0, i))
+			kernel.Affine(g.at(i, i), g.at(i, i), 1, tiny)
+		}
+	}
+}
+
 // addScaled adds c·x to the row dst.
 func addScaled(dst []float64, c float64, x []float64) { kernel.MulAdd(dst, []float64{c}, x) }
 

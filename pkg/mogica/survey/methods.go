@@ -37,6 +37,12 @@ func Methods() []Method {
 		method("Lewicki–Sejnowski", true, func(ctx context.Context, x mat.Matrix, o Options) (*Lewicki, error) {
 			return FitLewicki(ctx, x, LewickiOptions{Options: o})
 		}),
+		method("Girolami", true, func(ctx context.Context, x mat.Matrix, o Options) (*Girolami, error) {
+			return FitGirolami(ctx, x, GirolamiOptions{Options: o})
+		}),
+		method("Shriki", false, func(ctx context.Context, x mat.Matrix, o Options) (*Shriki, error) {
+			return FitShriki(ctx, x, ShrikiOptions{Options: o})
+		}),
 	}
 }
 

@@ -148,6 +148,16 @@ func (p *problem) schedule(ctx context.Context, step update, params []float64, s
 	return params, statusOf(trace, len(trace) > steps), nil
 }
 
+// rescore ends a model's trace with the score that the model itself gives the
+// data. A method that carries each sample's state from one iteration to the next
+// needs it, because the model infers that state afresh.
+func (p *problem) rescore(b *base) error {
+	total, err := b.evaluate(p.data, nil)
+	b.status.Score = total/p.data.TotalWeight() + p.frame.LogJacobian
+	b.status.Trace[len(b.status.Trace)-1] = b.status.Score
+	return err
+}
+
 // statusOf describes a run from the scores of its start and of each iteration.
 func statusOf(trace []float64, converged bool) Status {
 	last := len(trace) - 1

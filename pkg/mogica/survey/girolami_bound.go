@@ -1,0 +1,185 @@
+package survey
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+// bound is Girolami's lower bound for whitened samples z with widths Ξ = diag(ξ):
+//
+//	F = ln N(z; 0, R) + Σ[½ ln(πξ/2) − ξ/2],   R = AΞAᵀ + Σ = LLᵀ
+//
+// With B = L⁻¹AΞ and u = L⁻¹z, the posterior has mean m = Bᵀu and covariance
+// χ = Ξ − BᵀB. The best widths for that posterior are ξ = √(m² + diag χ).
+type bound struct {
+	r, d       int
+	a          []float64
+	covariance gram // R, from ξ
+	noisy      bool
+}
+
+const (
+	// leastWidth keeps R well enough conditioned to factorise.
+	leastWidth = 1e-7
+	// Inference on new data stops once no width changes by more than this share.
+	widthTol, mostSweeps = 1e-7, 500
+)
+
+func newBound(a *mat.Dense, noise []float64) *bound {
+	r, d := a.Dims()
+	if len(noise) == 0 {
+		noise = nil
+	}
+	return &bound{r, d, flat(a), newGram(a, noise), noise != nil}
+}
+
+// newWidths returns ξ = 1 for every sample, as one block after another.
+func newWidths(data *kernel.Data, d int) []float64 {
+	widths := kernel.NewBlock(d * ((data.N() + kernel.Width - 1) / kernel.Width))
+	kernel.Affine(widths, widths, 0, 1)
+	return widths
+}
+
+// sweep is the state of one block.
+type sweep struct {
+	*bound
+	padded, widths []float64 // ξ, with and without a spare row
+	system         grid      // [R | AΞ | z], and then [· | B | u]
+	mean, logDet   []float64 // m and −½ ln|R|
+	scratch        arena
+}
+
+func (f *bound) job(sweeps int, sums []float64) kernel.Job {
+	cost := sweeps*(f.r*f.r*(f.d+f.r)+30*(f.d+f.r)) + f.d*f.d*(f.r+1)
+	return kernel.Job{Cost: cost, Scratch: (f.r*(f.r+f.d+1) + 5*f.d + 6) * kernel.Width, Sum: sums}
+}
+
+func (f *bound) newSweep(scratch arena) sweep {
+	s := sweep{bound: f, padded: scratch.take(f.d + 1), system: scratch.grid(f.r, f.r+f.d+1), mean: scratch.take(f.d), logDet: scratch.take(1)}
+	s.widths, s.scratch = span(s.padded, 0, f.d), scratch
+	return s
+}
+
+func (s *sweep) b(k int) []float64 { return s.system.part(k, s.r, s.r+s.d) }
+func (s *sweep) u(k int) []float64 { return s.system.at(k, s.r+s.d) }
+
+// infer finds the posterior under the present widths, and stores the best widths for it in next.
+func (s *sweep) infer(next, z []float64) {
+	s.covariance.fill(s.system, s.padded)
+	for k := range s.r {
+		for i, a := range s.a[k*s.d:][:s.d] {
+			kernel.Affine(s.system.at(k, s.r+i), kernel.Row(s.widths, i), a, 0)
+		}
+		copy(s.u(k), kernel.Row(z, k))
+	}
+	clear(s.logDet)
+	s.system.factorise(s.logDet, -0.5, s.scratch)
+	copy(next, s.widths)
+	clear(s.mean)
+	for k := range s.r {
+		kernel.AddTimes(s.mean, s.b(k), s.u(k))
+		kernel.SubTimes(next, s.b(k), s.b(k))
+	}
+	kernel.Clamp(next, next, leastWidth*leastWidth, math.MaxFloat64)
+	kernel.AddTimes(next, s.mean, s.mean)
+	kernel.Sqrt(next, next)
+}
+
+// value returns the weighted sum of F under the widths that infer used.
+func (s *sweep) value(weights []float64) float64 {
+	scratch := s.scratch
+	total, terms := scratch.take(1), scratch.take(s.d)
+	kernel.Affine(total, s.logDet, 2, float64(s.d)*math.Log(math.Pi/2)-float64(s.r)*scalar.Log2Pi)
+	for k := range s.r {
+		kernel.SubTimes(total, s.u(k), s.u(k))
+	}
+	kernel.Log(terms, s.widths)
+	kernel.Minus(terms, terms, s.widths)
+	for i := range s.d {
+		kernel.Plus(total, total, kernel.Row(terms, i))
+	}
+	return floats.Dot(total, weights) / 2
+}
+
+// expect is the E step. It improves every sample's widths in place, and returns
+// the mean of F before the last improvement, with that posterior's moments.
+// Without noise, row i of the second moments is divided by the new ξ_i.
+func (f *bound) expect(ctx context.Context, data *kernel.Data, widths []float64, sweeps int) (float64, moments, error) {
+	cut := func(sums []float64) (e moments, explained, diagonal []float64) {
+		rest := sums[1+f.r*f.d:]
+		return moments{sums[1:][:f.r*f.d], rest[:f.d*f.d]}, rest[f.d*f.d:][:f.d*f.d], rest[2*f.d*f.d:]
+	}
+	sums := make([]float64, 1+f.d*(f.r+2*f.d+1))
+	err := data.Each(ctx, f.job(sweeps, sums), func(w *kernel.Worker, b kernel.Block) {
+		s, kept := f.newSweep(w.Scratch), widths[b.Start*f.d:][:f.d*kernel.Width]
+		for range sweeps {
+			copy(s.widths, kept)
+			s.infer(kept, b.X)
+		}
+		w.Sum[0] += s.value(b.Weights)
+		weights, weighted := s.scratch.take(f.d), s.scratch.take(f.d)
+		for i := range f.d {
+			copy(kernel.Row(weights, i), b.Weights)
+		}
+		if !f.noisy {
+			kernel.Over(weights, weights, kept)
+		}
+		e, explained, diagonal := cut(w.Sum)
+		kernel.Times(weighted, s.mean, weights)
+		kernel.Outer(e.cross, b.X, weighted)
+		kernel.Outer(e.second, weighted, s.mean)
+		for k := range f.r {
+			kernel.Times(weighted, s.b(k), weights)
+			kernel.Outer(explained, weighted, s.b(k))
+		}
+		kernel.Times(weighted, s.widths, weights)
+		kernel.Outer(diagonal, kernel.Ones(), weighted)
+	})
+	floats.Scale(1/data.TotalWeight(), sums)
+	e, explained, diagonal := cut(sums)
+	floats.Sub(e.second, explained)
+	for i, v := range diagonal {
+		e.second[i*f.d+i] += v
+	}
+	return sums[0], e, err
+}
+
+func (f *bound) evaluate(data *kernel.Data, sources *mat.Dense) (float64, error) {
+	const typicalSweeps = 30
+	total := []float64{0}
+	err := data.Each(context.Background(), f.job(typicalSweeps, total), func(w *kernel.Worker, b kernel.Block) {
+		s := f.newSweep(w.Scratch)
+		s.settle(b.X)
+		w.Sum[0] += s.value(b.Weights)
+		if sources != nil {
+			scatter(sources, b, s.mean)
+		}
+	})
+	return total[0], err
+}
+
+// settle finds the best widths for the samples z from scratch.
+func (s *sweep) settle(z []float64) {
+	next, moved := s.scratch.take(s.d), s.scratch.take(1)
+	for i := range s.d {
+		copy(kernel.Row(s.widths, i), kernel.Ones())
+	}
+	for range mostSweeps {
+		s.infer(next, z)
+		kernel.Minus(s.widths, s.widths, next)
+		kernel.Over(s.widths, s.widths, next)
+		kernel.SumAbs(moved, s.widths)
+		copy(s.widths, next)
+		if !slices.ContainsFunc(moved, func(v float64) bool { return v > widthTol }) {
+			break
+		}
+	}
+	s.infer(next, z)
+}

@@ -1,0 +1,191 @@
+package survey
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// network evaluates ½ ln|χᵀχ| and its gradient for whitened samples z. With
+// u = Wz + Ky, G = diag(y(1−y)) and P = (I − KG)⁻¹, the susceptibility is χ = GPW.
+type network struct {
+	r, d int
+	w, k *mat.Dense // k is nil if feed-forward
+	wT   []float64
+	kT   []float64
+}
+
+func newNetwork(w, k *mat.Dense) *network {
+	n := &network{w: w, k: k, wT: flat(mat.DenseCopyOf(w.T()))}
+	n.d, n.r = w.Dims()
+	if k != nil {
+		n.kT = flat(mat.DenseCopyOf(k.T()))
+	}
+	return n
+}
+
+// infomax reports whether the determinant splits into |W| and the slopes.
+func (n *network) infomax() bool { return n.k == nil && n.d == n.r }
+
+func (n *network) job(sums []float64) kernel.Job {
+	cost, rows := n.d*(2*n.r+60), 8*n.d+8
+	if !n.infomax() {
+		cost += n.d * n.r * (5*(n.r+n.d) + 30)
+		rows += (n.r + 2) * (n.r + 2*n.d)
+	}
+	if n.k != nil {
+		cost += 8 * n.d * n.d * (n.d + 20)
+		rows += n.d * (n.d + 4)
+	}
+	return kernel.Job{Cost: cost, Scratch: rows * kernel.Width, Sum: sums}
+}
+
+// activity is the state of the network for one block.
+type activity struct {
+	*network
+	u, y, slope []float64
+	response    grid      // P, if recurrent
+	chi         grid      // χ, D×R
+	qr          grid      // [R | Qᵀ], where χ = QR
+	value       []float64 // ½ ln|χᵀχ|, less ln|W| for plain infomax
+	scratch     arena
+}
+
+// activate finds the outputs for the block z.
+func (n *network) activate(z []float64, scratch arena) activity {
+	a := activity{network: n, u: scratch.take(n.d), y: scratch.take(n.d), slope: scratch.take(n.d), value: scratch.take(1)}
+	kernel.Mul(a.u, flat(n.w), z)
+	if n.k != nil {
+		a.response = scratch.grid(n.d, n.d)
+		a.relax(scratch)
+	} else {
+		logistic(a.y, a.slope, a.u, 1)
+	}
+	a.scratch = scratch
+	return a
+}
+
+// measure sets the value.
+func (a *activity) measure() {
+	if a.infomax() {
+		logs := span(a.scratch, 0, a.d)
+		kernel.Log(logs, a.slope)
+		kernel.SumAbs(a.value, logs) // every slope is below 1
+		kernel.Affine(a.value, a.value, -1, 0)
+		return
+	}
+	a.chi, a.qr = a.scratch.grid(a.d, a.r), a.scratch.grid(a.r, a.r+a.d)
+	for i := range a.d {
+		if row, slope := a.chi.tail(i, 0), kernel.Row(a.slope, i); a.k == nil {
+			kernel.Mul(row, a.w.RawRowView(i), slope)
+		} else {
+			kernel.Mul(row, a.wT, a.response.tail(i, 0))
+			kernel.Times(row, row, slope)
+		}
+	}
+	a.qr.orthogonalise(a.chi, a.scratch)
+	clear(a.value)
+	for p, log := 0, span(a.scratch, 0, 1); p < a.r; p++ {
+		kernel.SumAbs(log, a.qr.at(p, p))
+		kernel.Log(log, log)
+		kernel.Plus(a.value, a.value, log)
+	}
+}
+
+// differentiate adds the weighted derivatives of the value to dw, D×R, and dk.
+func (a *activity) differentiate(dw, dk []float64, b kernel.Block) {
+	drive := a.scratch.take(a.d) // the derivative in ln G, and then in Wz
+	if a.infomax() {
+		kernel.Affine(drive, a.y, -2, 1)
+	} else {
+		a.throughChi(dw, dk, drive, b.Weights)
+		bend := span(a.scratch, 0, a.d)
+		kernel.Affine(bend, a.y, -2, 1)
+		kernel.Times(drive, drive, bend)
+		a.feedBack(drive)
+	}
+	kernel.Times(drive, drive, b.Weights)
+	kernel.Outer(dw, drive, b.X)
+	if a.k != nil {
+		kernel.Outer(dk, drive, a.y)
+	}
+}
+
+// throughChi adds the derivatives at fixed outputs, and sets dLogSlope to the
+// derivative in ln G. The derivative in PW is U = GQR⁻ᵀ.
+func (a *activity) throughChi(dw, dk, dLogSlope, weights []float64) {
+	u := func(p int) []float64 { return a.qr.tail(p, a.r) } // column p of Q, and then of U
+	clear(dLogSlope)
+	for p := a.r - 1; p >= 0; p-- {
+		kernel.AddTimes(dLogSlope, u(p), u(p))
+		for q := p + 1; q < a.r; q++ {
+			kernel.SubTimes(u(p), u(q), a.qr.at(p, q))
+		}
+		kernel.Over(u(p), u(p), a.qr.at(p, p))
+	}
+	for p := range a.r {
+		kernel.Times(u(p), u(p), a.slope)
+		a.feedBack(u(p))
+		for i := range a.d {
+			kernel.Outer(dw[i*a.r+p:][:1], kernel.Row(u(p), i), weights)
+		}
+		if a.k != nil {
+			column, pulled := span(a.scratch, 0, a.d), span(a.scratch, a.d, 2*a.d)
+			for i := range a.d {
+				copy(kernel.Row(column, i), a.chi.at(i, p))
+			}
+			kernel.Mul(pulled, a.kT, u(p))
+			kernel.AddTimes(dLogSlope, pulled, column)
+			kernel.Times(column, column, weights)
+			kernel.Outer(dk, u(p), column)
+		}
+	}
+}
+
+// gradient returns the mean value, and stores its derivatives in W and then K in grad.
+func (n *network) gradient(ctx context.Context, data *kernel.Data, grad []float64) (float64, error) {
+	sums, size := make([]float64, 1+len(grad)), n.d*n.r
+	err := data.Each(ctx, n.job(sums), func(w *kernel.Worker, b kernel.Block) {
+		a := n.activate(b.X, w.Scratch)
+		a.measure()
+		kernel.Outer(w.Sum[:1], a.value, b.Weights)
+		a.differentiate(w.Sum[1:][:size], w.Sum[1+size:], b)
+	})
+	floats.Scale(1/data.TotalWeight(), sums)
+	copy(grad, sums[1:])
+	if n.infomax() {
+		var inverse mat.Dense
+		if inverse.Inverse(n.w.T()) != nil {
+			return math.Inf(-1), err
+		}
+		floats.Add(grad, flat(&inverse))
+	}
+	return sums[0] + n.logDet(), err
+}
+
+// logDet returns the part of the value that measure leaves out.
+func (n *network) logDet() float64 {
+	if !n.infomax() {
+		return 0
+	}
+	logDet, _ := mat.LogDet(n.w)
+	return logDet
+}
+
+func (n *network) evaluate(data *kernel.Data, features *mat.Dense) (float64, error) {
+	total := []float64{0}
+	err := data.Each(context.Background(), n.job(total), func(w *kernel.Worker, b kernel.Block) {
+		a := n.activate(b.X, w.Scratch)
+		if features != nil {
+			scatter(features, b, a.u)
+			return
+		}
+		a.measure()
+		kernel.Outer(w.Sum, a.value, b.Weights)
+	})
+	return total[0] + data.TotalWeight()*n.logDet(), err
+}
