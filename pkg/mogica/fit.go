@@ -1,0 +1,208 @@
+package mogica
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/exact"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
+)
+
+// FitML fits the generative model p_A to the rows of x by maximum likelihood.
+// With the zero Options this is independent component analysis, with as many
+// sources as the data's rank and a learned density for each.
+//
+// A fit that is cancelled or reaches MaxIter returns its best model together
+// with an error that wraps the context's error or ErrNotConverged.
+func FitML(ctx context.Context, x mat.Matrix, o Options) (*ML, error) {
+	m, err := fitModel(ctx, x, o, false)
+	if err != nil {
+		return nil, err
+	}
+	return &ML{*m}, m.history.Status.Err(ctx)
+}
+
+// FitEBM fits the energy-based model p_W to the rows of x by maximum
+// likelihood. With no more sources than the data's rank it finds the same model
+// as FitML. It stops early in the same way.
+func FitEBM(ctx context.Context, x mat.Matrix, o Options) (*EBM, error) {
+	m, err := fitModel(ctx, x, o, true)
+	if err != nil {
+		return nil, err
+	}
+	return &EBM{*m}, m.history.Status.Err(ctx)
+}
+
+// fitting is one call of FitML or FitEBM.
+type fitting struct {
+	Options
+	filter   bool
+	rows     kernel.Rows
+	frame    *whiten.Frame
+	setAside []int
+}
+
+func fitModel(ctx context.Context, x mat.Matrix, o Options, filter bool) (*model, error) {
+	f := &fitting{filter: filter}
+	var err error
+	if f.rows, err = check.Rows(x, o.Weights); err != nil {
+		return nil, err
+	}
+	if f.Options, err = o.resolved(f.rows.M, filter); err != nil {
+		return nil, err
+	}
+	if err := f.whiten(); err != nil {
+		return nil, err
+	}
+	if err := f.chooseMethod(); err != nil {
+		return nil, err
+	}
+	problem, err := f.problem()
+	if err != nil {
+		return nil, err
+	}
+	result, err := f.solve(ctx, problem)
+	if err != nil {
+		return nil, err
+	}
+	return f.model(result, problem.Data.TotalWeight())
+}
+
+// whiten finds the frame, and with it the number of sources.
+func (f *fitting) whiten() error {
+	var err error
+	if f.frame, err = whiten.Data(f.rows, f.Sources); err != nil {
+		return err
+	}
+	_, r := f.frame.Dims()
+	f.Sources = cmp.Or(f.Sources, r)
+	if f.Hold.Mean {
+		f.frame = f.frame.At(f.Start.core().frame.Mean)
+	}
+	return nil
+}
+
+func (f *fitting) chooseMethod() error {
+	_, r := f.frame.Dims()
+	_, independent := f.Prior.(*IMoG)
+	terms := math.Exp2(float64(f.Sources)) // a learned prior starts with two components for each source
+	if prior := f.startingPrior(); prior != nil {
+		terms = prior.factored().Terms()
+	}
+	noisy := f.NoiseVariance > 0 || f.LearnNoise
+	var err error
+	f.Method, err = form{f.filter, independent || f.Prior == nil, noisy, r, f.Sources}.method(f.Method, terms <= exact.Affordable)
+	return err
+}
+
+// startingPrior returns the given prior, or Start's if one can be learned from it, or nil.
+func (f *fitting) startingPrior() Prior {
+	if f.Prior == nil && f.Start != nil {
+		if prior, ok := f.Start.Prior().(*IMoG); ok {
+			return prior
+		}
+	}
+	return f.Prior
+}
+
+// problem states the fit in whitened coordinates.
+func (f *fitting) problem() (fit.Problem, error) {
+	p := fit.Problem{
+		Control: f.control(), Sources: f.Sources, Filter: f.filter, HoldPriors: f.Prior != nil, Held: f.Hold.Sources,
+		Noise: f.NoiseVariance, NoiseShape: f.frame.NoiseShape(), LearnNoise: f.LearnNoise,
+	}
+	if f.Progress != nil {
+		p.Progress = func(report Progress) {
+			report.Score += f.frame.LogJacobian
+			f.Progress(report)
+		}
+	}
+	if prior, ok := f.startingPrior().(*IMoG); ok {
+		p.Priors = prior.sources
+	}
+	if err := f.startNoise(&p); err != nil {
+		return p, err
+	}
+	if err := f.startDirections(&p); err != nil {
+		return p, err
+	}
+	p.Data = f.frame.View(f.rows).Pack()
+	return p, nil
+}
+
+// startNoise gives a learned noise variance its first value. Where the
+// sources leave part of the data's space empty, the variance there settles it.
+func (f *fitting) startNoise(p *fit.Problem) error {
+	_, r := f.frame.Dims()
+	switch {
+	case !f.LearnNoise:
+	case r < f.frame.Rank:
+		_, cov, err := whiten.Moments(f.rows)
+		p.Noise, p.LearnNoise = f.residualVariance(cov), false
+		return err
+	case p.Noise == 0:
+		p.Noise = 0.02 / mat.Norm(p.NoiseShape, 2)
+	}
+	return nil
+}
+
+// residualVariance returns the data's mean variance outside the frame's subspace.
+func (f *fitting) residualVariance(cov *mat.SymDense) float64 {
+	if cov == nil {
+		return 0
+	}
+	_, r := f.frame.Dims()
+	back := f.frame.Back.RawMatrix().Data
+	return max(0, cov.Trace()-floats.Dot(back, back)) / float64(f.frame.Rank-r)
+}
+
+func (f *fitting) startDirections(p *fit.Problem) error {
+	if f.Start == nil {
+		return nil
+	}
+	start := f.Start.core()
+	in, _ := maps(f.frame, start.filter)
+	p.Start = times(in, start.directions)
+	inverse, err := pseudoInverse(p.Start)
+	if err != nil {
+		return fmt.Errorf("option Start does not suit these data: %w", err)
+	}
+	if start.filter != f.filter {
+		p.Start = inverse
+	}
+	return nil
+}
+
+// model puts an engine's result in standard form and in the data's units.
+func (f *fitting) model(result fit.Result, samples float64) (*model, error) {
+	m := &model{filter: f.filter, frame: f.frame, prior: f.Prior, noise: result.Noise, method: f.Method}
+	if err := f.standardise(&result); err != nil {
+		return nil, err
+	}
+	if f.Prior == nil {
+		prior, err := NewIMoGOf(result.Priors...)
+		if err != nil {
+			return nil, err
+		}
+		m.prior = prior
+	}
+	_, out := maps(f.frame, f.filter)
+	m.directions = times(out, result.Directions)
+	for _, i := range f.Hold.Sources {
+		m.directions.SetCol(i, mat.Col(nil, i, f.Start.core().directions))
+	}
+	m.history = history{
+		Status: result.Status.Shift(f.frame.LogJacobian), Samples: samples, SetAside: f.setAside,
+		LearnedPrior: f.Prior == nil, LearnedNoise: f.LearnNoise, Held: append([]int(nil), f.Hold.Sources...),
+		Unidentified: unidentified(m.prior, samples),
+	}
+	return m, m.build()
+}

@@ -1,0 +1,284 @@
+package mogica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/exact"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
+)
+
+// Model is an *ML or an *EBM.
+type Model interface {
+	// Score returns the mean log-density of the rows of x.
+	Score(x mat.Matrix) (float64, error)
+	// Sources returns the N×D source estimates for the rows of x.
+	Sources(x mat.Matrix) (*mat.Dense, error)
+	// Directions returns an M×D matrix: A, or Wᵀ.
+	Directions() *mat.Dense
+	// Prior returns the distribution of the sources.
+	Prior() Prior
+	// Status says how the fit ended.
+	Status() Status
+	// String summarises the model.
+	String() string
+
+	core() *model
+}
+
+// model is what ML and EBM have in common.
+type model struct {
+	filter     bool // p_W, and otherwise p_A
+	frame      *whiten.Frame
+	directions *mat.Dense // M×D in the data's units: A, or Wᵀ
+	prior      Prior
+	noise      float64
+	method     Method
+	history    history
+
+	white  *mat.Dense // R×D, the directions in the frame
+	engine engine
+}
+
+// history is what a model remembers of its fit.
+type history struct {
+	Status       Status  `json:"status"`
+	Samples      float64 `json:"samples"` // the total weight
+	LearnedPrior bool    `json:"learnedPrior"`
+	LearnedNoise bool    `json:"learnedNoise"`
+	Held         []int   `json:"heldSources"`
+	Unidentified []int   `json:"unidentifiedSources"`
+	SetAside     []int   `json:"rowsSetAside"`
+}
+
+func (m *model) core() *model { return m }
+
+// maps returns the matrices that take directions into the frame and out of it.
+// Mixing directions move with the samples, and filters against them.
+func maps(frame *whiten.Frame, filter bool) (in, out mat.Matrix) {
+	if filter {
+		return frame.Back.T(), frame.Map.T()
+	}
+	return frame.Map, frame.Back
+}
+
+func times(a, b mat.Matrix) *mat.Dense {
+	var c mat.Dense
+	c.Mul(a, b)
+	return &c
+}
+
+// build checks that the parameters agree, and derives the rest from them.
+func (m *model) build() error {
+	if err := errors.Join(checkPrior(m.prior), check.NoiseVariance(m.noise)); err != nil {
+		return err
+	}
+	channels, r := m.frame.Dims()
+	rows, d := m.directions.Dims()
+	if rows != channels || d != m.prior.Dim() {
+		return fmt.Errorf("the directions are %d×%d, but there are %d channels and %d sources", rows, d, channels, m.prior.Dim())
+	}
+	in, _ := maps(m.frame, m.filter)
+	m.white = times(in, m.directions)
+	_, independent := m.prior.(*IMoG)
+	var err error
+	if m.method, err = (form{m.filter, independent, m.noise > 0, r, d}).method(m.method, m.prior.factored().Fits(r) == nil); err != nil {
+		return err
+	}
+	m.engine, err = m.newEngine()
+	return err
+}
+
+// terms returns the model as an explicit sum, or an error if that is too large.
+func (m *model) terms() (*exact.Model, error) {
+	if e, ok := m.engine.(sumEngine); ok {
+		return e.Model, nil
+	}
+	if m.filter {
+		return exact.NewEBM(m.white, m.prior.factored())
+	}
+	return exact.NewML(m.white, m.prior.factored(), m.whiteNoise())
+}
+
+// whiteNoise returns the noise covariance in the frame, or nil if there is no noise.
+func (m *model) whiteNoise() *mat.SymDense {
+	if m.noise == 0 {
+		return nil
+	}
+	noise := m.frame.NoiseShape()
+	noise.ScaleSym(m.noise, noise)
+	return noise
+}
+
+// Dims returns the numbers of channels and of sources.
+func (m *model) Dims() (channels, sources int) { return m.directions.Dims() }
+
+// Directions returns an M×D matrix with a column for each source: A, or Wᵀ.
+func (m *model) Directions() *mat.Dense { return mat.DenseCopyOf(m.directions) }
+
+// Prior returns the distribution of the sources. A learned one is an *IMoG.
+func (m *model) Prior() Prior { return m.prior }
+
+// Mean returns the point that is subtracted from each sample: the data's mean
+// for a fitted model, and zero for a constructed one.
+func (m *model) Mean() []float64 { return slices.Clone(m.frame.Mean) }
+
+// Method says how the likelihood is computed, and so whether it is exact.
+func (m *model) Method() Method { return m.method }
+
+// Status says how the fit ended.
+func (m *model) Status() Status { return m.history.Status.Clone() }
+
+// Rank returns the number of independent directions that the fitted data had.
+func (m *model) Rank() int { return m.frame.Rank }
+
+// ConstantChannels lists the columns that did not vary, and so took no part in the fit.
+func (m *model) ConstantChannels() []int { return slices.Clone(m.frame.Constant) }
+
+// Unidentified lists the fitted sources that cannot be told from Gaussian, if
+// there are two or more. Any rotation among them fits as well, so their
+// directions mean nothing.
+func (m *model) Unidentified() []int { return slices.Clone(m.history.Unidentified) }
+
+// LogProb returns the log-density at x. It panics unless x has an entry for each channel.
+func (m *model) LogProb(x []float64) float64 {
+	channels, r := m.frame.Dims()
+	mustHaveLength(x, channels)
+	scratch := make([]float64, channels+r)
+	centred, z := floats.SubTo(scratch[:channels], x, m.frame.Mean), scratch[channels:]
+	for i := range z {
+		z[i] = floats.Dot(m.frame.Map.RawRowView(i), centred)
+	}
+	logProb := m.engine.logProb(z) + m.frame.LogJacobian
+	if math.IsNaN(logProb) && !floats.HasNaN(x) {
+		return math.Inf(-1) // so far out that squares overflow
+	}
+	return logProb
+}
+
+func (m *model) rows(x mat.Matrix) (kernel.Rows, error) {
+	return check.RowsFor(x, len(m.frame.Mean))
+}
+
+// Score returns the mean log-density of the rows of x.
+func (m *model) Score(x mat.Matrix) (float64, error) {
+	rows, err := m.rows(x)
+	if err != nil {
+		return 0, err
+	}
+	return m.score(rows)
+}
+
+func (m *model) score(rows kernel.Rows) (float64, error) {
+	score, err := m.engine.score(m.frame.View(rows))
+	if err = errors.Join(err, check.Result(score, rows)); err != nil {
+		return 0, err
+	}
+	return score + m.frame.LogJacobian, nil
+}
+
+// gradient returns Score and its gradient in the M×D directions.
+func (m *model) gradient(x mat.Matrix) (float64, *mat.Dense, error) {
+	rows, err := m.rows(x)
+	if err != nil {
+		return 0, nil, err
+	}
+	score, white, err := m.engine.gradient(m.frame.View(rows))
+	if err = errors.Join(err, check.Result(score, rows)); err != nil {
+		return 0, nil, err
+	}
+	in, _ := maps(m.frame, m.filter)
+	return score + m.frame.LogJacobian, times(in.T(), white), nil
+}
+
+// perSource returns the N×D matrix that fill computes from the rows of x.
+func (m *model) perSource(x mat.Matrix, fill func(data *kernel.Data, dst *mat.Dense) error) (*mat.Dense, error) {
+	rows, err := m.rows(x)
+	if err == nil {
+		err = check.Finite(rows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	dst := mat.NewDense(rows.N, m.prior.Dim(), nil)
+	if err := fill(m.frame.View(rows), dst); err != nil {
+		return nil, err
+	}
+	if err := check.Result(floats.Sum(dst.RawMatrix().Data), rows); err != nil {
+		return nil, err
+	}
+	return dst, nil
+}
+
+// transform stores w·z for each sample z in the rows of dst.
+func transform(data *kernel.Data, w mat.Matrix, dst *mat.Dense) error {
+	flat, raw := mat.DenseCopyOf(w).RawMatrix().Data, dst.RawMatrix()
+	job := kernel.Job{Cost: len(flat) + 8*raw.Cols, Scratch: raw.Cols * kernel.Width}
+	return data.Each(context.Background(), job, func(worker *kernel.Worker, b kernel.Block) {
+		kernel.Mul(worker.Scratch, flat, b.X)
+		b.Scatter(raw.Data, raw.Stride, worker.Scratch)
+	})
+}
+
+// Components lists the Gaussians in x that make up the density, in the order of
+// the prior's components and including the model's mean. It refuses an IMoG
+// whose K^D terms would not fit in memory.
+func (m *model) Components() ([]Component, error) {
+	terms, err := m.terms()
+	if err != nil {
+		return nil, err
+	}
+	components := make([]Component, terms.Len())
+	for k := range components {
+		z, white := terms.Gaussian(k)
+		mean := make([]float64, len(m.frame.Mean))
+		m.unwhiten(mean, z)
+		cov := times(times(m.frame.Back, white), m.frame.Back.T())
+		components[k] = Component{terms.Weight(k), mean, mat.NewSymDense(len(mean), cov.RawMatrix().Data)}
+	}
+	return components, nil
+}
+
+// unwhiten sets x to the point of the subspace whose coordinates are z.
+func (m *model) unwhiten(x, z []float64) {
+	for i, mean := range m.frame.Mean {
+		x[i] = mean + floats.Dot(m.frame.Back.RawRowView(i), z)
+	}
+}
+
+// pseudoInverse returns the transposed pseudo-inverse of a wide matrix of full
+// rank. It turns whitened filters Wᵀ into mixing directions A, and back.
+func pseudoInverse(directions *mat.Dense) (*mat.Dense, error) {
+	r, _ := directions.Dims()
+	lengths := make([]float64, directions.RawMatrix().Cols)
+	floats.AddConst(1, lengths)
+	var inverse mat.Dense
+	if err := inverse.Solve(directions.T(), mat.NewDiagDense(len(lengths), lengths)); err != nil {
+		return nil, fmt.Errorf("the directions do not span %d dimensions: %w", r, err)
+	}
+	return &inverse, nil
+}
+
+// without returns x less the listed sources, whose estimates are s.
+func (m *model) without(x mat.Matrix, s, mixing *mat.Dense, sources []int) (*mat.Dense, error) {
+	if err := check.Indices("the list of sources", sources, m.prior.Dim()); err != nil {
+		return nil, err
+	}
+	rest := mat.DenseCopyOf(x)
+	n, _ := rest.Dims()
+	for _, i := range sources {
+		column := mat.Col(nil, i, mixing)
+		for t := range n {
+			floats.AddScaled(rest.RawRowView(t), -s.At(t, i), column)
+		}
+	}
+	return rest, nil
+}

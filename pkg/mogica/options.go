@@ -1,0 +1,141 @@
+package mogica
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+)
+
+// ErrNotConverged is wrapped by the error of a fit that reached its iteration
+// cap. The model so far is returned with it.
+var ErrNotConverged = fit.ErrNotConverged
+
+// Status says how a fit ended, and describes the model returned. Its fields are
+//
+//	Converged  bool
+//	Iterations int
+//	Score      float64    the mean log-density of the training data
+//	Trace      []float64  the score after each iteration
+type Status = fit.Status
+
+// Progress is a report from a running fit. Its fields are Stage (a few words),
+// Iteration and Score.
+type Progress = fit.Progress
+
+// Options steer FitML and FitEBM. The zero value gives a good fit.
+type Options struct {
+	// Sources is the number of sources. 0 means that of Prior or Start, and
+	// without either, the rank of the data. With fewer than the rank, the
+	// leading principal components are separated.
+	Sources int
+	// Prior is held fixed. If it is nil an IMoG is learned, with each source's
+	// number of components, and their means, chosen from the data.
+	Prior Prior
+	// Seed selects the random starts.
+	Seed uint64
+	// MaxIter caps the iterations. 0 selects a cap that is rarely met.
+	MaxIter int
+	// Tol is the gain in Score that is not worth another iteration. 0 selects
+	// one far below the sampling error.
+	Tol float64
+	// Starts is the number of starts that compete in an overcomplete fit. 0 selects a default.
+	Starts int
+	// Weights has a weight for each row, or is nil. A weight of 3 counts as
+	// three copies of the row.
+	Weights []float64
+
+	// NoiseVariance is the variance of the noise on every channel, for FitML
+	// only. 0 means no noise. With LearnNoise it is only a start.
+	NoiseVariance float64
+	// LearnNoise fits the noise variance. With fewer sources than the rank it is
+	// the variance left outside their subspace, and well determined. Otherwise
+	// it is hard to tell from a learned prior's narrowest components.
+	LearnNoise bool
+
+	// Start is a model to go on from, instead of searching. It supplies the
+	// directions, and the prior and noise variance unless those are given above.
+	Start Model
+	// Hold says which parameters of Start stay as they are.
+	Hold Hold
+
+	// Method is how to compute the likelihood. Automatic is exact for square
+	// problems and up to 8,192 terms of the prior, and approximate beyond.
+	Method Method
+	// Progress, if not nil, is called as the fit goes on, never concurrently.
+	Progress func(Progress)
+}
+
+// Hold names the parameters of Options.Start that a fit must not change.
+type Hold struct {
+	// Sources lists those whose column of A, or row of W, is held. Their
+	// learned priors then carry the scale, and need not have unit variance.
+	Sources []int
+	// Prior holds the prior.
+	Prior bool
+	// Mean holds the mean, instead of centring the data. For a model from NewML or NewEBM it is zero.
+	Mean bool
+}
+
+// maxSources bounds the number of sources, since every method is at least quadratic in it.
+const maxSources = 1024
+
+func (o Options) control() fit.Control {
+	return fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: o.Tol, Starts: o.Starts, Progress: o.Progress}
+}
+
+// resolved checks the options for data with the given number of channels, and
+// fills in those that follow from others.
+func (o Options) resolved(channels int, filter bool) (Options, error) {
+	if err := errors.Join(o.control().Check(), check.NoiseVariance(o.NoiseVariance)); err != nil {
+		return o, err
+	}
+	if filter && (o.NoiseVariance > 0 || o.LearnNoise) {
+		return o, errors.New("the energy-based model has no noise; use FitML with NoiseVariance or LearnNoise")
+	}
+	if err := o.takeFromStart(channels, filter); err != nil {
+		return o, err
+	}
+	if o.Prior != nil {
+		if err := checkPrior(o.Prior); err != nil {
+			return o, err
+		}
+		if o.Sources = cmp.Or(o.Sources, o.Prior.Dim()); o.Sources != o.Prior.Dim() {
+			return o, fmt.Errorf("the fit is for %d sources but the prior has %d", o.Sources, o.Prior.Dim())
+		}
+	}
+	if o.Sources < 0 || o.Sources > maxSources {
+		return o, fmt.Errorf("option Sources is %d; it must be between 1 and %d, or 0 for the rank of the data", o.Sources, maxSources)
+	}
+	return o, nil
+}
+
+func (o *Options) takeFromStart(channels int, filter bool) error {
+	if o.Start == nil || reflect.ValueOf(o.Start).IsNil() {
+		if o.Start = nil; o.Hold.Prior || o.Hold.Mean || len(o.Hold.Sources) > 0 {
+			return errors.New("option Hold needs a Start to take the held values from")
+		}
+		return nil
+	}
+	start := o.Start.core()
+	if start.engine == nil {
+		return errors.New("option Start is an empty model")
+	}
+	m, d := start.Dims()
+	o.Sources = cmp.Or(o.Sources, d)
+	switch {
+	case m != channels || d != o.Sources:
+		return fmt.Errorf("option Start has %d channels and %d sources, but the fit has %d and %d", m, d, channels, o.Sources)
+	case len(o.Hold.Sources) > 0 && start.filter != filter:
+		return errors.New("option Hold.Sources needs a Start of the kind being fitted")
+	case o.Hold.Prior && o.Prior == nil:
+		o.Prior = start.prior
+	}
+	if !filter {
+		o.NoiseVariance = cmp.Or(o.NoiseVariance, start.noise)
+	}
+	return check.Indices("Hold.Sources", o.Hold.Sources, d)
+}

@@ -1,0 +1,90 @@
+package mogica
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+)
+
+// standardise gives a result the scale, sign and order that the package
+// documents. The density does not change.
+func (f *fitting) standardise(result *fit.Result) error {
+	learned := f.Prior == nil
+	result.Priors = slices.Clone(result.Priors)
+	for i, prior := range result.Priors {
+		if learned && !slices.Contains(f.Hold.Sources, i) {
+			f.rescale(result, i, 1/math.Sqrt(prior.Variance()))
+		}
+	}
+	if f.Start != nil || result.Priors == nil {
+		return nil
+	}
+	loadings, err := f.loadings(result.Directions)
+	if err != nil {
+		return err
+	}
+	shares := make([]float64, len(result.Priors))
+	for i, prior := range result.Priors {
+		column := mat.Col(nil, i, loadings)
+		shares[i] = floats.Dot(column, column) * prior.Variance()
+		if floats.Max(column) < -floats.Min(column) && (learned || prior.IsCentred()) {
+			f.rescale(result, i, -1)
+		}
+	}
+	order := ordered(shares, func(i, j int) bool { return learned || result.Priors[i].Equal(result.Priors[j]) })
+	priors := slices.Clone(result.Priors)
+	for place, i := range order {
+		result.Priors[place] = priors[i]
+	}
+	result.Directions.PermuteCols(order, false)
+	return nil
+}
+
+// rescale multiplies source i by scale, and compensates in its direction.
+func (f *fitting) rescale(result *fit.Result, i int, scale float64) {
+	result.Priors[i] = result.Priors[i].Affine(scale, 0)
+	if !f.filter {
+		scale = 1 / scale
+	}
+	column := result.Directions.ColView(i).(*mat.VecDense)
+	column.ScaleVec(scale, column)
+}
+
+// loadings returns the M×D mixing matrix with every channel scaled to unit variance.
+func (f *fitting) loadings(white *mat.Dense) (*mat.Dense, error) {
+	if f.filter {
+		var err error
+		if white, err = pseudoInverse(white); err != nil {
+			return nil, err
+		}
+	}
+	loadings := times(f.frame.Back, white)
+	for j := range f.frame.Mean {
+		if deviation := floats.Norm(f.frame.Back.RawRowView(j), 2); deviation > 0 {
+			floats.Scale(1/deviation, loadings.RawRowView(j))
+		}
+	}
+	return loadings, nil
+}
+
+// ordered returns the source for each place, largest share first among those
+// that may exchange places.
+func ordered(shares []float64, exchangeable func(i, j int) bool) []int {
+	waiting := make([]int, len(shares))
+	for i := range waiting {
+		waiting[i] = i
+	}
+	slices.SortStableFunc(waiting, func(i, j int) int { return cmp.Compare(shares[j], shares[i]) })
+	order := make([]int, len(shares))
+	for place := range order {
+		next := slices.IndexFunc(waiting, func(i int) bool { return exchangeable(i, place) })
+		order[place] = waiting[next]
+		waiting = slices.Delete(waiting, next, next+1)
+	}
+	return order
+}

@@ -1,0 +1,79 @@
+package mogica
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// summarySources is the number of sources that a summary lists.
+const summarySources = 16
+
+// String summarises the model: its size, how it was fitted, each source's
+// shape, and anything about the data that limits what it means.
+func (m *model) String() string {
+	if m.engine == nil {
+		return "empty model"
+	}
+	var b strings.Builder
+	channels, d := m.Dims()
+	fmt.Fprintf(&b, "%s model: %d channels, %d sources", m.kind(), channels, d)
+	if m.noise > 0 {
+		fmt.Fprintf(&b, ", noise variance %.3g", m.noise)
+	}
+	origin := "given"
+	if m.history.LearnedPrior {
+		origin = "learned"
+	}
+	fmt.Fprintf(&b, "\nprior: %s, %s; likelihood: %s\n%v\n", m.prior.record().Kind, origin, m.method, m.history.Status)
+	b.WriteString(m.sourceTable())
+	for _, note := range m.notes() {
+		fmt.Fprintf(&b, "note: %s\n", note)
+	}
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+func (m *model) sourceTable() string {
+	lines := []string{"source\tcomponents\tskewness\texcess kurtosis\tlength of direction\t"}
+	marginals := m.prior.Marginals()
+	for i, source := range marginals[:min(len(marginals), summarySources)] {
+		_, skewness, kurtosis := source.Moments()
+		length := floats.Norm(mat.Col(nil, i, m.directions), 2)
+		lines = append(lines, fmt.Sprintf("%d\t%d\t%.2f\t%.2f\t%.4g\t", i, source.Len(), skewness, kurtosis, length))
+	}
+	var b strings.Builder
+	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', tabwriter.AlignRight)
+	_, _ = fmt.Fprintln(table, strings.Join(lines, "\n")) // a Builder does not fail
+	_ = table.Flush()
+	if more := len(marginals) - summarySources; more > 0 {
+		fmt.Fprintf(&b, "  … and %d more\n", more)
+	}
+	return b.String()
+}
+
+func (m *model) notes() []string {
+	var notes []string
+	channels, r := m.frame.Dims()
+	for _, j := range m.frame.Constant {
+		notes = append(notes, fmt.Sprintf("column %d is constant and was left out", j))
+	}
+	if m.frame.Rank < channels {
+		notes = append(notes, fmt.Sprintf("the %d channels have rank %d", channels, m.frame.Rank))
+	}
+	if r < m.frame.Rank {
+		notes = append(notes, fmt.Sprintf("the model describes the first %d of %d principal components", r, m.frame.Rank))
+	}
+	if rows := m.history.SetAside; len(rows) > 0 {
+		notes = append(notes, fmt.Sprintf("%d outlying or repeated rows were set aside, the first being row %d", len(rows), rows[0]))
+	}
+	if sources := m.history.Unidentified; len(sources) > 0 {
+		notes = append(notes, fmt.Sprintf("sources %v look Gaussian, so their directions are not identified", sources))
+	}
+	if _, spherical := m.prior.(*SMoG); spherical && m.history.Samples > 0 {
+		notes = append(notes, "a spherical prior identifies the covariances, not the directions")
+	}
+	return notes
+}
