@@ -1,0 +1,84 @@
+package scalar
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Bins is a sample that has been grouped: each bin has a positive count, and
+// the mean and variance of its members. Bins are in ascending order of mean.
+// A single value is a bin of variance 0.
+type Bins struct {
+	Counts, Means, Variances []float64
+}
+
+// Gaussian returns the single component that has the mean and variance of b.
+func (b Bins) Gaussian() Mixture {
+	all := Mixture{slices.Clone(b.Counts), b.Means, b.Variances}
+	floats.Scale(1/floats.Sum(b.Counts), all.Weights)
+	return Mixture{[]float64{1}, []float64{all.Mean()}, []float64{all.Variance()}}
+}
+
+// Learner fits mixtures to binned samples by penalised maximum likelihood.
+// The members of a bin share their responsibilities, so no component becomes
+// narrower than the bins that it covers. Gains are in total log-likelihood.
+type Learner struct {
+	// Scatter is added to the sum of squares of every component, so one that
+	// holds n samples has a variance of at least Scatter/n. It must be positive.
+	Scatter float64
+	// Price is the gain that one more component has to bring.
+	Price float64
+	// MaxComponents stops the growth. With 0 no component is added.
+	MaxComponents int
+	// Tol is the gain that is not worth another step.
+	Tol float64
+}
+
+const (
+	// maxSteps bounds the Newton steps for one number of components.
+	maxSteps = 60
+	// trialSteps is how long a new component has to earn its price.
+	trialSteps = 12
+)
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// Learn returns the best mixture that it finds from start, and its gain over
+// start. Components are added one at a time while each is worth its price, and
+// are dropped when they hold less than half a sample.
+func (l Learner) Learn(b Bins, start Mixture) (Mixture, float64) {
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	w.load(b, l.Scatter)
+
+	best := w.evaluate(start)
+	first := best.value
+	for best.Len() < l.MaxComponents {
+		best = w.ascend(best, l.Price/30, maxSteps)
+		grown := l.grow(w, best)
+		if grown == nil {
+			break
+		}
+		best = grown
+	}
+	best = w.ascend(best, l.Tol, maxSteps)
+	return best.Mixture, math.Max(best.value-first, 0)
+}
+
+// grow returns a mixture with one more component that is worth its price, or nil.
+func (l Learner) grow(w *workspace, p *point) *point {
+	for _, propose := range []func(*point, float64) (Mixture, bool){w.split, w.insert} {
+		m, ok := propose(p, l.Price)
+		if !ok {
+			continue
+		}
+		trial := w.ascend(w.evaluate(m), l.Price/30, trialSteps)
+		if trial.Len() > p.Len() && trial.value > p.value+l.Price {
+			return trial
+		}
+	}
+	return nil
+}

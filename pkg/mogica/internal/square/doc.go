@@ -1,0 +1,18 @@
+// Package square fits and evaluates the model with as many sources as
+// dimensions and no noise, where p_A and p_W coincide and the likelihood
+// factorises:
+//
+//	L(W) = ln|det W| + mean over samples of Σ_i ln p_i(w_i·z).
+//
+// Throughout, y = Wz are the sources and ψ = −(ln p)′ is a source's score.
+//
+// [Fit] sets aside rows that would mislead it, finds a start by fixed-point
+// iteration on a subsample, and then alternates two steps on growing samples:
+// it fits each source's mixture to a histogram, and climbs L by L-BFGS,
+// preconditioned with the block-diagonal Hessian that independent sources
+// would have. While it climbs, each ψ is a piecewise-linear table on the cells
+// of that histogram, so a pass over the data costs two matrix products and one
+// look-up for each value, however many components the mixtures have.
+//
+// [Evaluate], [StandardErrors] and [Unidentified] use the mixtures themselves.
+package square

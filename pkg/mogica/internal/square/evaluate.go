@@ -1,0 +1,37 @@
+package square
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+// Evaluate returns the weighted mean over the samples z of Σ_i ln p_i(w_i·z),
+// where w has a row for each prior and any number of columns. The caller adds
+// the normaliser, which is ln|det w| for a square w.
+//
+// Unless gradient is nil it is overwritten with the gradient in w; an empty
+// one is resized. The value is not finite if a sample is not. The only error
+// is that of ctx.
+func Evaluate(ctx context.Context, data *kernel.Data, w mat.Matrix, priors []scalar.Mixture, gradient *mat.Dense) (float64, error) {
+	s := &sample{data: data, total: data.TotalWeight()}
+	p, err := s.measure(ctx, mat.DenseCopyOf(w), exactDensities(priors), gradient != nil)
+	if err != nil {
+		return 0, err
+	}
+	if gradient != nil {
+		gradient.Scale(-1, p.pull)
+	}
+	return p.logProb, nil
+}
+
+func exactDensities(priors []scalar.Mixture) []density {
+	densities := make([]density, len(priors))
+	for i, prior := range priors {
+		densities[i] = newExact(prior)
+	}
+	return densities
+}

@@ -1,0 +1,240 @@
+package square
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+// defaultMaxIter is rarely met: real 64-channel recordings take a few hundred steps.
+const defaultMaxIter = 5000
+
+// Fit maximises the likelihood of a problem with as many sources as dimensions
+// and no noise. Iterations are steps on the whole of the data; the search on
+// subsamples before them has a fixed budget.
+//
+// A learned prior has the mean and variance of its source. Isolated outliers
+// and repeated rows then take no part in finding the directions, and get
+// components of their own afterwards. With held priors every row counts.
+func Fit(ctx context.Context, p fit.Problem) (fit.Result, error) {
+	f := newFitter(p)
+	var start *mat.Dense
+	if p.Start != nil {
+		if start = convert(p.Start.T(), p.Filter); start == nil {
+			return fit.Result{}, errors.New("the starting directions are not linearly independent")
+		}
+	}
+	run := f.withLearnedPriors
+	if p.HoldPriors {
+		run = f.withHeldPriors
+	}
+	m, status := run(ctx, start)
+	directions := convert(m.w, p.Filter)
+	if directions == nil {
+		return fit.Result{}, errors.New("the fitted directions are not linearly independent")
+	}
+	directions = transpose(directions)
+	for _, j := range p.Held {
+		directions.SetCol(j, mat.Col(nil, j, p.Start))
+	}
+	return fit.Result{Directions: directions, Priors: m.priors, Status: f.scored(m, status)}, nil
+}
+
+// convert turns Aᵀ into W or back, unless the model's directions are filters
+// already. It returns nil for a singular matrix.
+func convert(a mat.Matrix, filter bool) *mat.Dense {
+	var inverse mat.Dense
+	var condition mat.Condition
+	// Sources of very different scales look ill-conditioned, and do no harm.
+	if err := inverse.Inverse(a.T()); errors.As(err, &condition) && math.IsInf(float64(condition), 0) {
+		return nil
+	}
+	if filter {
+		return mat.DenseCopyOf(a)
+	}
+	return &inverse
+}
+
+type fitter struct {
+	fit.Problem
+	all  *sample
+	held []bool
+}
+
+func newFitter(p fit.Problem) *fitter {
+	f := &fitter{Problem: p, all: newSample(p.Data), held: make([]bool, p.Sources)}
+	for _, j := range p.Held {
+		f.held[j] = true
+	}
+	return f
+}
+
+// finalStage returns the stage that obeys the caller's limits.
+func (f *fitter) finalStage(s *sample, learned bool) *stage {
+	c := f.Control
+	c.MaxIter, c.Tol = cmp.Or(c.MaxIter, defaultMaxIter), cmp.Or(c.Tol, defaultTol(s))
+	return &stage{sample: s, freedom: freedom{learned, f.held, f.Filter}, Control: c, name: "refining"}
+}
+
+// roughStage returns a stage that only prepares for another.
+func (f *fitter) roughStage(s *sample, learned bool) *stage {
+	rough := f.finalStage(s, learned)
+	rough.name, rough.MaxIter, rough.Tol = "searching", 100, 300*defaultTol(s)
+	return rough
+}
+
+// subsamples returns growing subsamples of s that are worth a stage of their own.
+func subsamples(s *sample) []*sample {
+	const growth = 8
+	var samples []*sample
+	for n := int(min(s.count, 1e9)) / growth; n >= max(4000, startSize(s.dim())); n /= growth {
+		if n < s.data.N() {
+			samples = append(samples, s.draw(n))
+		}
+	}
+	slices.Reverse(samples)
+	return samples
+}
+
+// startSize is the number of samples from which the fixed-point iteration
+// finds sources as far from Gaussian as Laplace's.
+func startSize(d int) int { return max(1000, 120*d) }
+
+// search returns the best of the blind starts. The samples are in growing order.
+func (f *fitter) search(ctx context.Context, samples []*sample) *model {
+	var best *model
+	whole := samples[len(samples)-1]
+	for start := range max(f.Starts, 1) {
+		rng := fit.Rand(f.Seed, start)
+		var w *mat.Dense
+		for _, s := range slices.Compact(append([]*sample{whole.draw(startSize(whole.dim()))}, samples...)) {
+			var clear bool
+			if w, clear = fixedPoint(ctx, s, w, rng); clear {
+				break
+			}
+		}
+		m := newModel(cmp.Or(w, identity(whole.dim())), nil)
+		if f.Starts > 1 {
+			f.roughStage(samples[0], true).learn(ctx, m)
+		}
+		if best == nil || m.value > best.value {
+			best = m
+		}
+	}
+	return best
+}
+
+// newModel returns a model to learn from, whose filters have unit length.
+// Without priors, it starts from Gaussian ones.
+func newModel(w *mat.Dense, priors []scalar.Mixture) *model {
+	factors := normalise(w)
+	m := &model{w: w, priors: make([]scalar.Mixture, len(factors)), tables: make([]*table, len(factors))}
+	for i := range m.priors {
+		m.priors[i] = standardNormal()
+		if priors != nil {
+			m.priors[i] = withMoments(priors[i], 0, 1)
+		}
+	}
+	return m
+}
+
+func (f *fitter) withLearnedPriors(ctx context.Context, start *mat.Dense) (*model, fit.Status) {
+	s, asides := screen(ctx, f.all)
+	var m *model
+	if start != nil {
+		m = newModel(mat.DenseCopyOf(s.inward(start)), f.Priors)
+	} else {
+		samples := subsamples(s)
+		m = f.search(ctx, append(samples, s))
+		for _, sub := range samples {
+			f.roughStage(sub, true).learn(ctx, m)
+		}
+	}
+	last := f.finalStage(s, true)
+	converged := last.learn(ctx, m)
+	f.restore(m, s, asides, start)
+	return m, fit.Status{Converged: converged, Trace: last.trace}
+}
+
+// restore takes a model of the screened sample s back to the whole of the data,
+// and the held sources back to the scales that they had at the start.
+func (f *fitter) restore(m *model, s *sample, asides []aside, start *mat.Dense) {
+	m.w = s.outward(m.w)
+	var inverse mat.Dense
+	if len(f.Held) > 0 {
+		_ = inverse.Inverse(start) // Fit has checked it
+	}
+	for i, prior := range m.priors {
+		filter := m.w.RawRowView(i)
+		var centre float64
+		if s.mean != nil {
+			centre = floats.Dot(filter, s.mean)
+		}
+		prior = withMoments(prior, centre, 1)
+		floats.Scale(s.total/f.all.total, prior.Weights)
+		for _, a := range asides {
+			prior.Weights = append(prior.Weights, a.weight/f.all.total)
+			prior.Means = append(prior.Means, floats.Dot(filter, a.z))
+			prior.Variances = append(prior.Variances, a.width)
+		}
+		prior = withMoments(prior, prior.Mean(), floats.Dot(filter, filter))
+		if f.held[i] {
+			scale := 1 / mat.Dot(m.w.RowView(i), inverse.ColView(i))
+			floats.Scale(scale, filter)
+			prior = prior.Affine(scale, 0)
+		}
+		m.priors[i] = prior
+	}
+}
+
+// withMoments returns m moved and stretched to the given mean and variance.
+func withMoments(m scalar.Mixture, mean, variance float64) scalar.Mixture {
+	scale := math.Sqrt(variance / m.Variance())
+	return m.Affine(scale, mean-scale*m.Mean())
+}
+
+func (f *fitter) withHeldPriors(ctx context.Context, start *mat.Dense) (*model, fit.Status) {
+	m := &model{w: start}
+	for _, prior := range f.Priors {
+		m.priors = append(m.priors, prior.Clone())
+	}
+	if start == nil {
+		// Learned priors separate any sources, whatever their order and scale.
+		samples := append(subsamples(f.all), f.all)
+		s, _ := screen(ctx, samples[0].draw(4*startSize(f.Sources)))
+		blind := f.search(ctx, []*sample{s})
+		f.roughStage(s, true).learn(ctx, blind)
+		w := s.outward(blind.w)
+		normalise(w)
+		m.w = match(ctx, samples[0], w, m.priors)
+		for _, sub := range samples[:len(samples)-1] {
+			f.roughStage(sub, false).follow(ctx, m)
+		}
+	}
+	last := f.finalStage(f.all, false)
+	last.Tol = cmp.Or(f.Tol, last.Tol/100)
+	converged := last.follow(ctx, m)
+	return m, fit.Status{Converged: converged, Trace: last.trace}
+}
+
+// scored completes a status with the exact likelihood of m, at which the trace ends.
+func (f *fitter) scored(m *model, status fit.Status) fit.Status {
+	logProb, _ := Evaluate(context.Background(), f.Data, m.w, m.priors, nil) // cannot be cancelled
+	logDet, _ := mat.LogDet(m.w)
+	status.Score = logProb + logDet
+	if len(status.Trace) == 0 {
+		status.Trace = []float64{0}
+	}
+	status.Iterations = len(status.Trace)
+	floats.AddConst(-status.Trace[status.Iterations-1], status.Trace)
+	floats.AddConst(status.Score, status.Trace)
+	return status
+}

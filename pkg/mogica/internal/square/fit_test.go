@@ -1,0 +1,223 @@
+package square
+
+import (
+	"context"
+	"math"
+	"reflect"
+	"runtime"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/combin"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/synth"
+)
+
+var assorted = []synth.Shape{synth.Laplace, synth.Uniform, synth.Gamma, synth.Bimodal, synth.Sparse}
+
+func TestSourcesOfAnyShapeComeApart(t *testing.T) {
+	for name, c := range map[string]struct {
+		n, d   int
+		shapes []synth.Shape
+		leak   float64
+	}{
+		"assorted":  {10001, 7, assorted, 0.06},
+		"waveforms": {2000, 3, []synth.Shape{sine, squareWave, sawtooth}, 0.02},
+		"binary":    {5000, 3, []synth.Shape{binary}, 0.001},
+		"one":       {500, 1, assorted, 1e-7},
+		"staged":    {70000, 3, assorted, 0.02},
+	} {
+		for seed := range uint64(10) {
+			if leak := newTrial(seed, c.n, c.d, c.shapes...).blindLeak(t); leak > c.leak {
+				t.Errorf("%s, seed %d: leak %.3g", name, seed, leak)
+			}
+		}
+	}
+}
+
+func TestPriorsHaveTheMomentsOfTheirSources(t *testing.T) {
+	c := newTrial(1, 5000, 5, assorted...)
+	c.x.Set(7, 0, 300)
+	r := mustFit(t, c.problem(t))
+	w := convert(r.Directions.T(), false)
+	for i, prior := range r.Priors {
+		if variance := mat.Dot(w.RowView(i), w.RowView(i)); math.Abs(prior.Variance()/variance-1) > 1e-9 || math.Abs(prior.Mean()) > 1e-9 {
+			t.Errorf("source %d has variance %v, and its prior %v with mean %v", i, variance, prior.Variance(), prior.Mean())
+		}
+	}
+}
+
+func TestSpoiltRowsDoNoHarm(t *testing.T) {
+	outlier := func(size float64) func(*mat.Dense) {
+		return func(x *mat.Dense) { x.SetRow(100, []float64{size, -size / 3, size / 2, 0}) }
+	}
+	repeat := func(rows int, row ...float64) func(*mat.Dense) {
+		return func(x *mat.Dense) {
+			for i := range rows {
+				x.SetRow(i, row)
+			}
+		}
+	}
+	for name, spoil := range map[string]func(*mat.Dense){
+		"50 out": outlier(50), "1000 out": outlier(1000),
+		"silence": repeat(1500, 0, 0, 0, 0), "repeated row": repeat(250, 1, -1, 0.5, 2),
+	} {
+		var clean, spoilt float64
+		for seed := range uint64(10) {
+			c := newTrial(seed, 5000, 4, assorted...)
+			clean += c.blindLeak(t)
+			spoil(c.x)
+			spoilt += c.blindLeak(t)
+		}
+		// Losing 30% of the rows costs a factor of 1.2.
+		if spoilt > 1.5*clean {
+			t.Errorf("%s: mean leak %.3g, against %.3g", name, spoilt/10, clean/10)
+		}
+	}
+}
+
+func TestWeightsAreRepeats(t *testing.T) {
+	weighted := newTrial(2, 3000, 3, assorted...)
+	var rows []float64
+	for i := range 3000 {
+		weighted.weights = append(weighted.weights, float64(i%4))
+		rows = append(rows, slices.Repeat(weighted.x.RawRowView(i), i%4)...)
+	}
+	repeated := &trial{x: mat.NewDense(len(rows)/3, 3, rows), a: weighted.a}
+	a, b := mustFit(t, weighted.problem(t)), mustFit(t, repeated.problem(t))
+	if !mat.EqualApprox(weighted.gains(a), repeated.gains(b), 1e-6) {
+		t.Errorf("scores %v and %v", a.Status.Score, b.Status.Score)
+	}
+}
+
+func TestBitsDoNotDependOnThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	p := newTrial(3, 40000, 17, assorted...).problem(t)
+	first := mustFit(t, p)
+	runtime.GOMAXPROCS(8)
+	if !reflect.DeepEqual(first, mustFit(t, p)) {
+		t.Error("the fits differ")
+	}
+}
+
+func TestConvergedMeansConverged(t *testing.T) {
+	for seed := range uint64(5) {
+		c := newTrial(seed, 10000, 5, assorted...)
+		p := c.problem(t)
+		usual := mustFit(t, p)
+		p.Tol = 1e-12
+		tight := mustFit(t, p)
+		// The standard errors are about 0.01.
+		if !mat.EqualApprox(usual.Directions, tight.Directions, 1e-3) || math.Abs(usual.Status.Score-tight.Status.Score) > 1e-4 {
+			t.Errorf("seed %d: %v, and then %v", seed, usual.Status, tight.Status)
+		}
+	}
+}
+
+func TestStoppingEarlyGivesAModel(t *testing.T) {
+	p := newTrial(4, 5000, 4, assorted...).problem(t)
+	whole := mustFit(t, p)
+	if trace := whole.Status.Trace; !slices.IsSorted(trace) || trace[len(trace)-1] != whole.Status.Score {
+		t.Errorf("trace %v for %v", trace, whole.Status)
+	}
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	capped, held := p, p
+	capped.MaxIter = 1
+	held.Priors, held.HoldPriors = whole.Priors, true
+	for name, c := range map[string]struct {
+		ctx context.Context
+		p   fit.Problem
+	}{"capped": {t.Context(), capped}, "cancelled": {cancelled, p}, "cancelled with priors": {cancelled, held}} {
+		r, err := Fit(c.ctx, c.p)
+		if err != nil || r.Status.Converged || r.Status.Iterations != 1 || !(r.Status.Score < whole.Status.Score) {
+			t.Errorf("%s: error %v; %v", name, err, r.Status)
+		}
+	}
+}
+
+func TestGaussianSourcesAreNamed(t *testing.T) {
+	for seed := range uint64(10) {
+		c := newTrial(seed, 5000, 4, synth.Gaussian, synth.Laplace)
+		r := mustFit(t, c.problem(t))
+		named := Unidentified(r.Priors, 5000)
+		if len(named) != 2 || r.Status.Iterations > 30 {
+			t.Fatalf("seed %d: named %v; %v", seed, named, r.Status)
+		}
+		for _, i := range named {
+			if row := c.gains(r).RawRowView(i); math.Hypot(row[1], row[3]) > 0.15 {
+				t.Errorf("seed %d: source %d is %.2f", seed, i, row)
+			}
+		}
+	}
+}
+
+func TestGivenPriorsFindTheirSources(t *testing.T) {
+	priors := []scalar.Mixture{
+		scalar.Centred([]float64{0.7, 0.3}, []float64{100, 10000}),
+		{Weights: []float64{0.5, 0.5}, Means: []float64{-0.01, 0.01}, Variances: []float64{4e-6, 4e-6}},
+		{Weights: []float64{0.8, 0.2}, Means: []float64{-1, 4}, Variances: []float64{0.3, 2}},
+		scalar.Centred([]float64{0.5, 0.5}, []float64{0.1, 1}),
+	}
+	for seed := range uint64(10) {
+		c := newTrial(seed, 8000, 4, drawFrom(priors)...)
+		p := c.problem(t)
+		p.Priors, p.HoldPriors = priors, true
+		blind := mustFit(t, p)
+		p.Start = product(c.frame.Map, c.a)
+		if informed := mustFit(t, p); blind.Status.Score < informed.Status.Score-1e-6 {
+			t.Errorf("seed %d: score %v, against %v from the truth", seed, blind.Status.Score, informed.Status.Score)
+		}
+	}
+}
+
+func TestHeldDirectionsStayAndTheRestAreFitted(t *testing.T) {
+	for _, filter := range []bool{false, true} {
+		c := newTrial(5, 10000, 4, assorted...)
+		p := c.problem(t)
+		p.Filter, p.Held = filter, []int{1}
+		truth := product(c.frame.Map, c.a)
+		if filter {
+			truth = convert(truth, false)
+		}
+		p.Start = identity(4)
+		p.Start.SetCol(1, floats.ScaleTo(make([]float64, 4), -3, mat.Col(nil, 1, truth)))
+		r := mustFit(t, p)
+		if !mat.Equal(r.Directions.ColView(1), p.Start.ColView(1)) {
+			t.Errorf("filter %v: the held direction moved", filter)
+		}
+		w := convert(r.Directions.T(), filter)
+		if variance := mat.Dot(w.RowView(1), w.RowView(1)); math.Abs(r.Priors[1].Variance()/variance-1) > 1e-9 {
+			t.Errorf("filter %v: the source has variance %v, and its prior %v", filter, variance, r.Priors[1].Variance())
+		}
+		r.Directions = transpose(convert(w, false))
+		if leak := c.leak(r); leak > 0.05 {
+			t.Errorf("filter %v: leak %.3g", filter, leak)
+		}
+	}
+}
+
+func TestAssignBeatsEveryPermutation(t *testing.T) {
+	const d = 5
+	for seed := range uint64(20) {
+		rng, values := fit.Rand(seed, 0), mat.NewDense(d, d, nil)
+		values.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, values)
+		total := func(rows []int) (sum float64) {
+			for j, i := range rows {
+				sum += values.At(i, j)
+			}
+			return sum
+		}
+		best := math.Inf(-1)
+		for _, rows := range combin.Permutations(d, d) {
+			best = max(best, total(rows))
+		}
+		if got := total(assign(values)); got != best {
+			t.Errorf("seed %d: sum %v, want %v", seed, got, best)
+		}
+	}
+}

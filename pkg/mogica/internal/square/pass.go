@@ -1,0 +1,89 @@
+package square
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// density is the distribution of one source, in a form fit for a pass over the data.
+type density interface {
+	// score stores weights·ψ(y) in psi, and adds to the density's sums. The
+	// scratch memory is a block of exactRows rows.
+	score(psi, y, weights, sums, scratch []float64)
+	// summarise reads the sums.
+	summarise(sums []float64) summary
+	// slots is the number of sums, and cost the work for one value.
+	slots() int
+	cost() int
+}
+
+// summary holds the means over the samples that describe one source.
+type summary struct {
+	logProb   float64 // ln p(y)
+	slope     float64 // ψ′(y)
+	stiffness float64 // ψ′(y)·y²
+	power     float64 // y²
+}
+
+// pass is the outcome of one pass over a sample. All its sums are weighted means.
+type pass struct {
+	logProb   float64    // Σ_i ln p_i(y_i)
+	pull      *mat.Dense // ψ(y)·zᵀ, if it was asked for
+	sums      [][]float64
+	summaries []summary
+}
+
+// measure passes once over s with the filters w, which have a row for each density.
+func (s *sample) measure(ctx context.Context, w *mat.Dense, densities []density, withPull bool) (*pass, error) {
+	d, m := w.Dims()
+	filters := w.RawMatrix().Data
+	offsets := make([]int, d+1)
+	job := kernel.Job{Cost: d * m, Scratch: (2*d + exactRows) * kernel.Width}
+	if withPull {
+		offsets[0] = d * m
+		job.Cost *= 2
+	}
+	for i, density := range densities {
+		offsets[i+1] = offsets[i] + density.slots()
+		job.Cost += density.cost()
+	}
+	job.Sum = make([]float64, offsets[d])
+	err := s.each(ctx, job, func(worker *kernel.Worker, b kernel.Block) {
+		size := d * kernel.Width
+		y, psi, scratch := worker.Scratch[:size], worker.Scratch[size:2*size], worker.Scratch[2*size:]
+		kernel.Mul(y, filters, b.X)
+		for i, density := range densities {
+			density.score(kernel.Row(psi, i), kernel.Row(y, i), b.Weights, worker.Sum[offsets[i]:offsets[i+1]], scratch)
+		}
+		if withPull {
+			kernel.Outer(worker.Sum[:d*m], psi, b.X)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	floats.Scale(1/s.total, job.Sum)
+	p := &pass{sums: make([][]float64, d), summaries: make([]summary, d)}
+	if withPull {
+		p.pull = mat.NewDense(d, m, job.Sum[:d*m])
+	}
+	for i, density := range densities {
+		p.sums[i] = job.Sum[offsets[i]:offsets[i+1]]
+		p.summaries[i] = density.summarise(p.sums[i])
+		p.logProb += p.summaries[i].logProb
+	}
+	return p, nil
+}
+
+// each calls do(0) to do(n−1), in parallel if the job is large enough.
+func each(n int, job kernel.Job, do func(w *kernel.Worker, i int)) {
+	_ = kernel.For(context.Background(), n, job, func(w *kernel.Worker, lo, hi int) { // cannot be cancelled
+		for i := lo; i < hi; i++ {
+			do(w, i)
+		}
+	})
+}
