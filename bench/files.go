@@ -21,7 +21,7 @@ func init() {
 		s.Once("read CSV, 1,000 × 3", readCase("short.csv", "pandas", 1000, 3, 1))
 		s.Once("read XLSX, 5,000 × 5", readCase("xlsx", "pandas", 5000, 5, 1))
 		s.Once("read NPY, 500,000 × 16", readCase("npy", "NumPy", 500000, 16, 0.5))
-		s.Once("read NPY, 100,001 × 33, float32 by columns", readCase("fortran.npy", "NumPy", 100001, 33, 0.5))
+		s.Once("read NPY, 100,001 × 33, float32 columns into rows", readCase("fortran.npy", "NumPy", 100001, 33, 0.5))
 		s.Once("read WAV, 2,646,000 × 2, 16-bit", readCase("wav", "SciPy", 2646000, 2, 0.5))
 		s.Once("read EDF, 96,000 × 64", readCase("edf", "MNE", 96000, 64, 0.5))
 		s.Once("write CSV, 30,000 × 16", writeCase("csv", "pandas", 30000, 16, 1))

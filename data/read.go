@@ -1,12 +1,12 @@
 package data
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -163,11 +163,21 @@ func readText(file *os.File, size int) (string, error) {
 		return "", err
 	}
 	// The library judges by the first kilobyte, so it is shown the text from where ASCII ends.
-	if at := slices.IndexFunc(raw, func(c byte) bool { return c >= utf8.RuneSelf }); at >= 0 {
+	if at := asciiLength(raw); at < len(raw) {
 		encoding, _, _ := charset.DetermineEncoding(raw[at:], "")
 		if raw, err = encoding.NewDecoder().Bytes(raw); err != nil {
 			return "", err
 		}
 	}
 	return strings.TrimLeft(unsafe.String(unsafe.SliceData(raw), len(raw)), "\uFEFF"), nil
+}
+
+func asciiLength(b []byte) (n int) {
+	for n+8 <= len(b) && binary.LittleEndian.Uint64(b[n:])&0x8080808080808080 == 0 {
+		n += 8
+	}
+	for n < len(b) && b[n] < utf8.RuneSelf {
+		n++
+	}
+	return n
 }

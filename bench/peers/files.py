@@ -8,10 +8,9 @@ from typing import BinaryIO
 import mne
 import numpy as np
 import pandas as pd
+from harness import Array, Results, timed
 from scipy import signal
 from scipy.io import wavfile
-
-from harness import Array, Results, timed
 
 
 def as_frame(x: Array) -> pd.DataFrame:
@@ -45,7 +44,7 @@ def save(x: Array, path: str) -> Callable[[], Array]:
             return lambda: np.asarray(pd.read_excel(path))
         case "npy" | "fortran.npy" as kind:
             np.save(path, x if kind == "npy" else np.asfortranarray(x, np.float32))
-            return lambda: np.asarray(np.load(path), np.float64)
+            return lambda: np.ascontiguousarray(np.load(path), np.float64)
         case "wav":
             wavfile.write(path, 44100, (x * 32767).astype(np.int16))
             return lambda: np.asarray(wavfile.read(path)[1] * 2.0**-15)
@@ -65,7 +64,10 @@ def write(x: Array, path: str) -> Results:
     encode: Callable[[BinaryIO], None]
     match Path(path).suffix:
         case ".csv":
-            found, encode = pd.read_csv(path, float_precision="round_trip"), lambda f: as_frame(x).to_csv(f, index=False)
+            found, encode = (
+                pd.read_csv(path, float_precision="round_trip"),
+                lambda f: as_frame(x).to_csv(f, index=False),
+            )
         case ".npy":
             found, encode = np.load(path), lambda f: np.save(f, x)
         case _:

@@ -4,12 +4,14 @@ import gc
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-type Array = NDArray[np.float64]
-type Results = Mapping[str, ArrayLike]
+Array = NDArray[np.float64]
+Results = Mapping[str, ArrayLike]
+T = TypeVar("T")
 
 
 @dataclass
@@ -25,7 +27,7 @@ class Stopwatch:
 stopwatch = Stopwatch()
 
 
-def timed[T](work: Callable[[], T]) -> T:
+def timed(work: Callable[[], T]) -> T:
     """Run work, perhaps several times, record its best time and return its result."""
     gc.collect(0)
     times: list[float] = []

@@ -11,7 +11,6 @@ from types import ModuleType
 from typing import TypedDict
 
 import numpy as np
-
 from harness import Array, Results, stopwatch
 
 

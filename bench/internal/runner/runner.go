@@ -15,6 +15,7 @@ import (
 
 	"github.com/mogica/mogica/bench/internal/report"
 	"github.com/mogica/mogica/bench/internal/suite"
+	"github.com/mogica/mogica/internal/workspace"
 )
 
 // Options are the command's flags.
@@ -27,7 +28,7 @@ type Options struct {
 // session is what all the suites of one run share.
 type session struct {
 	Options
-	root     string
+	*workspace.Workspace
 	scratch  string
 	variants []variant
 	programs map[string]string // the worker for each code path
@@ -42,7 +43,7 @@ func Run(ctx context.Context, suites []suite.Definition, o Options) (err error) 
 	if o.Publish && (o.Python == "none" || s.variants[0] != (variant{availablePaths()[0], runtime.GOMAXPROCS(0)})) {
 		return errors.New("-publish needs the peers, and a first run on the fastest path and all cores")
 	}
-	if s.root, err = checkout(ctx); err != nil {
+	if s.Workspace, err = workspace.Find(ctx); err != nil {
 		return err
 	}
 	if s.scratch, err = os.MkdirTemp("", "mogica-bench"); err != nil {
@@ -71,26 +72,33 @@ func Run(ctx context.Context, suites []suite.Definition, o Options) (err error) 
 
 // Report rewrites the performance page from the kept results.
 func Report(ctx context.Context) error {
-	root, err := checkout(ctx)
+	w, err := workspace.Find(ctx)
 	if err != nil {
 		return err
 	}
-	return report.Write(root)
+	return report.Write(w.Checkout)
 }
 
-func checkout(ctx context.Context) (string, error) {
-	out, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}").Output()
-	return strings.TrimSpace(string(out)), err
-}
-
-func (s *session) findPython(context.Context) error {
-	switch s.Python {
-	case "none":
+// findPython installs the pinned peers, unless the user named an interpreter.
+func (s *session) findPython(ctx context.Context) error {
+	if s.Python == "none" {
 		s.Python = ""
-	case "":
-		return errors.New("name an interpreter with -python")
+		return nil
 	}
-	return nil
+	if s.Python != "" {
+		_, err := exec.LookPath(s.Python)
+		return err
+	}
+	pins, err := os.ReadFile(s.Path("bench", "peers", "packages.txt"))
+	if err != nil {
+		return err
+	}
+	prefix, err := s.Conda(ctx, "peers", strings.Fields(string(pins)))
+	if errors.Is(err, workspace.ErrNoConda) {
+		return errors.New("install micromamba, mamba or conda; or give -python an interpreter that has bench/peers/packages.txt, or none")
+	}
+	s.Python = filepath.Join(prefix, "bin", "python")
+	return err
 }
 
 func (s *session) buildWorkers(ctx context.Context) error {
@@ -104,7 +112,7 @@ func (s *session) buildWorkers(ctx context.Context) error {
 	}
 	s.programs["purego"] = filepath.Join(s.scratch, filepath.Base(self))
 	build := exec.CommandContext(ctx, "go", "build", "-tags", "purego", "-o", s.programs["purego"], "./bench")
-	build.Dir, build.Stderr = s.root, os.Stderr
+	build.Dir, build.Stderr = s.Checkout, os.Stderr
 	return build.Run()
 }
 
@@ -116,7 +124,7 @@ func (s *session) runSuite(ctx context.Context, d suite.Definition) (results []s
 	for i, v := range s.variants {
 		j := job{d.Name, s.Profile, suite.Settings{
 			Filter: s.Filter, Long: s.Long, Repeat: i > 0, Path: v.path,
-			Python: s.Python, Peers: filepath.Join(s.root, "bench", "peers"), Shared: shared,
+			Python: s.Python, Peers: s.Path("bench", "peers"), Shared: shared,
 		}}
 		fmt.Printf("%s: %s on %d of %d cores\n", d.Name, v.path, v.cores, runtime.GOMAXPROCS(0))
 		began := time.Now()
@@ -141,8 +149,8 @@ func (s *session) publish(ctx context.Context, d suite.Definition, results []sui
 		return err
 	}
 	record := report.Record{Suite: d.Name, Title: d.Title, Machine: machine, Results: results}
-	if err := record.Keep(s.root, s.Filter.String() != ""); err != nil {
+	if err := record.Keep(s.Checkout, s.Filter.String() != ""); err != nil {
 		return err
 	}
-	return report.Write(s.root)
+	return report.Write(s.Checkout)
 }

@@ -126,9 +126,14 @@ func (t *table) readBody() (*body, error) {
 func (t *table) readPart(p part, b *body) error {
 	values := b.values
 	defer func() { b.values = values }()
+	mark, custom := t.numbers.mark(), t.numbers.missing != nil
 	return t.scanData(p, func() { b.blanks++ }, func(line int, cells []string) {
 		for j, cell := range cells {
-			v, k := t.numbers.read(cell)
+			k := number
+			v, length := leadingDecimal(cell, mark)
+			if length == 0 || length < len(cell) || custom {
+				v, k = t.numbers.read(cell)
+			}
 			c := &b.columns[j]
 			if c.count[k]++; c.count[k] == 1 {
 				c.first[k] = place{line, cell}
@@ -139,7 +144,7 @@ func (t *table) readPart(p part, b *body) error {
 }
 
 // readText returns the cells of the given columns as text.
-func (t *table) readText(columns []int) ([][]string, error) {
+func (t *table) readText(columns []int, rows int) ([][]string, error) {
 	text := make([][]string, len(columns))
 	if len(columns) == 0 {
 		return text, nil
@@ -147,6 +152,7 @@ func (t *table) readText(columns []int) ([][]string, error) {
 	parts := make([][]string, len(t.parts))
 	err := parallel.Spans(len(t.parts), 1, func(from, to int) (err error) {
 		for i := from; i < to && err == nil; i++ {
+			parts[i] = make([]string, 0, min(rows, t.parts[i].lines)*len(columns))
 			err = t.scanData(t.parts[i], func() {}, func(_ int, cells []string) {
 				for _, j := range columns {
 					parts[i] = append(parts[i], strings.Clone(tidy(cells[j])))
@@ -155,6 +161,9 @@ func (t *table) readText(columns []int) ([][]string, error) {
 		}
 		return err
 	})
+	for k := range text {
+		text[k] = make([]string, 0, rows)
+	}
 	for _, cells := range parts {
 		for i, cell := range cells {
 			text[i%len(columns)] = append(text[i%len(columns)], cell)

@@ -54,6 +54,9 @@ func (n *numbers) read(cell string) (float64, kind) {
 	if isMissing(cell) || slices.Contains(n.missing, cell) {
 		return math.NaN(), missing
 	}
+	if c := cell[0] | 0x20; c >= 'a' && c <= 'z' && c != 'i' { // most words end here
+		return math.NaN(), word
+	}
 	cell = strings.Replace(cell, "−", "-", 2)
 	if v, ok := n.plain(cell); ok {
 		return v, number
@@ -72,19 +75,36 @@ func (n *numbers) plain(cell string) (float64, bool) {
 	if cell == "" || cell[0] < '+' || cell[0] > '9' || cell[len(cell)-1] > '9' || cell[len(cell)-1] < '.' {
 		return 0, false
 	}
+	if v, length := leadingDecimal(cell, n.mark()); length == len(cell) {
+		return v, true
+	} else if length > 0 && cell[length]|0x20 != 'e' {
+		return 0, false
+	}
 	if n.comma {
-		if strings.Contains(cell, ".") {
-			return 0, false
-		}
-		cell = strings.Replace(cell, ",", ".", 1)
+		cell = strings.Map(swapMarks, cell)
 	}
 	v, err := strconv.ParseFloat(cell, 64)
-	return v, err == nil && !strings.Contains(cell, "_")
+	return v, err == nil && !strings.ContainsAny(cell, "_xX")
+}
+
+// within reports whether a row holds a number.
+func (n *numbers) within(r row) bool {
+	return slices.ContainsFunc(r.cells, func(cell string) bool {
+		_, k := n.read(cell)
+		return k.isNumber()
+	})
+}
+
+func (n *numbers) mark() byte {
+	if n.comma {
+		return ','
+	}
+	return '.'
 }
 
 // inGroups reads a number that has marks between its thousands.
 func (n *numbers) inGroups(cell string) (float64, kind) {
-	if cell == "" || cell[0] > '9' {
+	if end := strings.LastIndexAny(cell, "0123456789"); end < 4 || cell[0] > '9' || strings.HasPrefix(strings.TrimLeft(cell, "+-"), "0") {
 		return math.NaN(), word
 	}
 	if n.comma {

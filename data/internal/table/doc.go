@@ -3,8 +3,8 @@
 // The steps are the same for text files and for spreadsheets:
 //
 //   - text.go finds the separator and splits the lines into cells;
-//   - cell.go reads one cell, and finds the decimal mark;
-//   - layout.go tells titles, names and units from data;
+//   - cell.go and decimal.go read one cell, and find the decimal mark;
+//   - layout.go and header.go tell titles, names and units from data;
 //   - body.go reads every row;
 //   - roles.go and timing.go tell channels from labels, times and row numbers.
 //

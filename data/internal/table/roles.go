@@ -56,10 +56,10 @@ func (t *table) assemble(b *body) (*dataset.Set, error) {
 	if len(channels) == 0 {
 		return nil, fmt.Errorf("none of the columns %q is a channel: they hold text, times or row numbers; name the channels with Options.Channels", t.names)
 	}
+	t.takeChannels(set, all, channels)
 	if err := t.takeLabels(set, labels); err != nil {
 		return nil, err
 	}
-	t.takeChannels(set, all, channels)
 	set.Notes = t.notes
 	return set, nil
 }
@@ -74,6 +74,9 @@ func (t *table) roleOf(j int, all *mat.Dense, c *tally, needsClock bool) (role, 
 		return label, nil
 	case t.unnamed[j] && words+c.numbers() == 0:
 		return unused, nil
+	case words+c.numbers() == 0:
+		t.notef("column %q is empty", name)
+		return channel, nil
 	case words > 0 && (len(t.Channels) > 0 || indexName().MatchString(name)):
 		return label, nil
 	case words > c.numbers() && !quantity().MatchString(tidy(c.first[word].cell)):
@@ -149,7 +152,7 @@ func (t *table) checkNumeric(j int, all *mat.Dense, c *tally) error {
 }
 
 func (t *table) takeLabels(set *dataset.Set, columns []int) error {
-	text, err := t.readText(columns)
+	text, err := t.readText(columns, set.X.RawMatrix().Rows)
 	if err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func (t *table) notef(format string, args ...any) {
 
 // head returns the first rows that are not blank: enough to see past any title.
 func head(parts []part) ([]row, error) {
-	const fewRows, manyRows, manyCells = 20, 400, 10000
+	const fewRows, manyRows, manyCells = 20, 200, 10000
 	var rows []row
 	seen, more := 0, true
 	for _, p := range parts {

@@ -71,6 +71,32 @@ func (d delimited) scan(visit func(line int, cells []string) bool) error {
 	if d.separator == ' ' {
 		d.text = strings.ReplaceAll(d.text, "\t", " ")
 	}
+	if strings.Contains(d.text, `"`) {
+		return d.scanQuoted(visit)
+	}
+	// With no quotes there is nothing to parse, and the cells need not be copied.
+	var cells []string
+	number, separator := d.firstLine-1, byte(d.separator)
+	for line := range strings.SplitSeq(d.text, "\n") {
+		line, number, cells = strings.TrimSuffix(line, "\r"), number+1, cells[:0]
+		for more := line != ""; more; {
+			cell := line
+			end := strings.IndexByte(line, separator)
+			if more = end >= 0; more {
+				cell, line = line[:end], line[end+1:]
+			}
+			if cell != "" || separator != ' ' {
+				cells = append(cells, cell)
+			}
+		}
+		if len(cells) > 0 && !visit(number, cells) {
+			break
+		}
+	}
+	return nil
+}
+
+func (d delimited) scanQuoted(visit func(line int, cells []string) bool) error {
 	r := csv.NewReader(strings.NewReader(d.text))
 	r.Comma, r.LazyQuotes, r.TrimLeadingSpace = d.separator, d.lazyQuotes, d.separator != '\t'
 	r.FieldsPerRecord, r.ReuseRecord = -1, true
@@ -98,12 +124,15 @@ func (d delimited) scan(visit func(line int, cells []string) bool) error {
 // bars are seldom there by chance. Commas and spaces also occur inside cells, so
 // they compete on how many of the cells they make are numbers.
 func findSeparator(text string, o Options) rune {
-	first := text[:min(len(text), 4*partBytes)]
+	first := text
+	if from := 4 * partBytes; len(text) > from {
+		first = text[:from+strings.IndexByte(text[from:], '\n')+1]
+	}
 	share := func(separator rune) float64 {
 		if !strings.ContainsRune(first, separator) && (separator != ' ' || !strings.Contains(first, "\t")) {
 			return 0
 		}
-		rows, _ := head([]part{{scan: delimited{text, 1, separator, true}.scan}}) // rows up to a fault will do
+		rows, _ := head([]part{{scan: delimited{first, 1, separator, true}.scan}}) // rows up to a fault will do
 		o.Separator = separator
 		return numberShare(rows, findNumbers(rows, o))
 	}
@@ -139,7 +168,7 @@ func numberShare(rows []row, n numbers) float64 {
 			alike++
 		}
 	}
-	if 2*alike < len(later) {
+	if 2*alike < len(later) || 2*alike == len(later) && len(rows[0].cells) == 1 {
 		return 0
 	}
 	for _, r := range typical {

@@ -64,7 +64,7 @@ func (t *table) takeTime(set *dataset.Set, j int, values []float64) {
 
 // takeStamps finds the rate from a label that holds times of day or ISO dates.
 func (t *table) takeStamps(set *dataset.Set, name string, stamps []string) {
-	layouts := []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateTime, time.TimeOnly}
+	layouts := []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateTime, time.DateOnly, time.TimeOnly}
 	k := slices.IndexFunc(layouts, func(layout string) bool {
 		_, err := time.Parse(layout, stamps[0])
 		return err == nil

@@ -53,11 +53,24 @@ func writeNames(w io.Writer, s *dataset.Set, timed bool, separator rune) error {
 	}
 	names = slices.Concat(names, s.ChannelNames())
 	for j, name := range names {
-		names[j] = dataset.GuardText(name)
+		names[j] = guardName(name)
 	}
 	out := csv.NewWriter(w)
 	out.Comma = separator
 	return out.WriteAll([][]string{names})
+}
+
+// guardName also marks as text a name, such as 400 or NA, that could pass for data.
+func guardName(name string) string {
+	if passesForData(name) {
+		return "'" + name
+	}
+	return dataset.GuardText(name)
+}
+
+func passesForData(name string) bool {
+	_, k := new(numbers).read(name)
+	return k != word && name != ""
 }
 
 // writeRows leaves the quoting of labels to package csv. Numbers need none.

@@ -1,0 +1,201 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/mogica/mogica/data/dataset"
+)
+
+// summary writes a set's names, values, label names and rate on one line.
+func summary(s *dataset.Set) string {
+	text := fmt.Sprint(s.Names, s.X.RawMatrix().Data)
+	for _, l := range s.Labels {
+		text += fmt.Sprint(" ", l.Name, l.Values)
+	}
+	if s.Time != nil || s.Rate != 0 {
+		text += fmt.Sprintf(" %g Hz", s.Rate)
+	}
+	return text
+}
+
+const (
+	clean    = "[a b] [1.5 -2 3 4.25]"
+	unnamed2 = "[x1 x2] [1.5 -2 3 4.25]"
+)
+
+var readable = []struct {
+	name, text, want string
+	o                Options
+}{
+	{name: "clean", text: "a,b\n1.5,-2\n3,4.25\n", want: clean},
+	{name: "no last line end", text: "a,b\n1.5,-2\n3,4.25", want: clean},
+	{name: "CRLF", text: "a,b\r\n1.5,-2\r\n3,4.25\r\n", want: clean},
+	{name: "CR", text: "a,b\r1.5,-2\r3,4.25\r", want: clean},
+	{name: "tabs", text: "a\tb\n1.5\t-2\n3\t4.25\n", want: clean},
+	{name: "spaces", text: "  a    b \n1.5   -2\n  3\t4.25\n", want: clean},
+	{name: "bars", text: "a|b\n1.5|-2\n3|4.25\n", want: clean},
+	{name: "semicolons and commas", text: "a;b\n1,5;-2\n3;4,25\n", want: clean},
+	{name: "semicolons and points", text: "a;b\n1.5;-2\n3;4.25\n", want: clean},
+	{name: "spaces and commas", text: "a b\n1,5 -2\n3 4,25\n", want: clean},
+	{name: "quoted commas", text: "a,b\n\"1,5\",-2\n3,\"4,25\"\n", want: clean},
+	{name: "sep line", text: "sep=;\na;b\n1,5;-2\n3;4,25\n", want: clean},
+	{name: "padding", text: " a , b \n 1.5 ,\u00a0−2\n3, \"4.25\"\n", want: clean},
+	{name: "trailing separators", text: "a,b\n1.5,-2,\n3,4.25,\n", want: clean},
+	{name: "blank rows", text: "\n\na,b\n\n1.5,-2\n,\n  \n3,4.25\n\n", want: clean},
+	{name: "title", text: "Run 7, May 2020\n\na,b\n1.5,-2\n3,4.25\n", want: clean},
+	{name: "padded title", text: "My results;\na;b\n1,5;-2\n3;4,25\n", want: clean},
+	{name: "settings above", text: "Subject,Ann\nGain,1000\na,b\n1.5,-2\n3,4.25\n", want: clean},
+	{name: "comments", text: "# made today\n# a b\n1.5 -2\n# pause\n3 4.25\n", want: clean},
+	{name: "units", text: "a,b\nµV,m/s\n1.5,-2\n3,4.25\n", want: clean},
+	{name: "dashes for units", text: "a,b\n-,-\n1.5,-2\n3,4.25\n", want: clean},
+	{name: "no header", text: "1.5,-2\n3,4.25\n", want: unnamed2},
+	{name: "title and no header", text: "My results\n1.5,-2\n3,4.25\n", want: unnamed2},
+	{name: "semicolons and no header", text: "1,5;-2\n3;4,25\n", want: unnamed2},
+	{name: "one column", text: "a\n1.5\n\"\"\n2\n", want: "[a] [1.5 NaN 2]"},
+	{name: "one row", text: "1,2,3", want: "[x1 x2 x3] [1 2 3]"},
+	{name: "missing cells", text: "a,b\nNA,NaN\n#N/A,1\n,2\n3,n/a\n", want: "[a b] [NaN NaN NaN 1 NaN 2 3 NaN]"},
+	{name: "missing first row, no header", text: "NA,NA\n1.5,2\n", want: "[x1 x2] [NaN NaN 1.5 2]"},
+	{name: "missing between tabs", text: "a\tb\tc\n1\t\t3\n\t5\t6\n", want: "[a b c] [1 NaN 3 NaN 5 6]"},
+	{name: "a label like a unit", text: "sex,a\nm,NA\nf,2\n", want: "[a] [NaN 2] sex[m f]"},
+	{name: "labels with spaces", text: "site\ta\nplot 1\t1.5\nplot 2\t2\n", want: "[a] [1.5 2] site[plot 1 plot 2]"},
+	{name: "labels with separators", text: "site,a\n\"x;y,\nz\",1.5\nq;r,2\n", want: "[a] [1.5 2] site[x;y,\nz q;r]"},
+	{name: "labels and no header", text: "5.1,oak\n4.9,elm\n", want: "[x1] [5.1 4.9] x2[oak elm]"},
+	{name: "pandas index", text: ",a,b\n0,1.5,-2\n1,3,4.25\n", want: clean + " x1[0 1]"},
+	{name: "pandas index, one column", text: ",a\n0,1.5\n1,3\n", want: "[a] [1.5 3] x1[0 1]"},
+	{name: "pandas names", text: "0,1,2\n.5,1.5,2.5\n", want: "[0 1 2] [0.5 1.5 2.5]"},
+	{name: "pandas index and names", text: ",0,1\n0,1.5,-2\n1,3,4.25\n", want: "[0 1] [1.5 -2 3 4.25] x1[0 1]"},
+	{name: "R row names", text: "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 3 4.25\n", want: clean + " x1[1 2]"},
+	{name: "identifiers", text: "ID,a,b\n907,1.5,-2\n13,3,4.25\n", want: clean + " ID[907 13]"},
+	{name: "total row", text: "who,a,b\nAl,1.5,-2\nBo,3,4.25\nTotal,4.5,2.25\n", want: clean + " who[Al Bo]"},
+	{name: "repeated names", text: "a,a,a (2)\n1,2,3\n", want: "[a a (3) a (2)] [1 2 3]"},
+	{name: "thousands", text: "a\tb\n1,234.5\t1,234\n2\t1 000 000\n", want: "[a b] [1234.5 1234 2 1e+06]"},
+	{name: "German thousands", text: "a;b\n1.234,5;3.750\n2;900\n", want: "[a b] [1234.5 3750 2 900]"},
+	{name: "seconds", text: "'Elapsed time','a','b'\n'seconds','uV','uV'\n0.000,1.5,-2\n0.001,3,4.25\n", want: clean + " 1000 Hz"},
+	{name: "milliseconds", text: "a,Time (ms),b\n1.5,0,-2\n3,4,4.25\n", want: clean + " 250 Hz"},
+	{name: "unknown unit of time", text: "time,a,b\n0,1.5,-2\n4,3,4.25\n", want: clean + " 0 Hz"},
+	{name: "a missed sample", text: "t,a\n0,1\n.1,2\n.2,3\n.4,4\n.5,5\n", want: "[a] [1 2 3 4 5] 0 Hz"},
+	{name: "times of day", text: "at,a,b\n10:00:00.0,1.5,-2\n10:00:00.5,3,4.25\n", want: clean + " at[10:00:00.0 10:00:00.5] 2 Hz"},
+	{name: "a measured time", text: "time,a\n5,1\n2,2\n7,3\n", want: "[time a] [5 1 2 2 7 3]"},
+
+	{"Channels", "t,a,b,c\n0,1,oops,3\n1,4,5,6\n", "[c t] [3 0 6 1] b[oops 5]", Options{Channels: []string{"c", "t"}}},
+	{"Labels", "a,class\n1.5,01\n2,02\n", "[a] [1.5 2] class[01 02]", Options{Labels: []string{"class"}}},
+	{"Missing", "a,b\n-999,1\n2,lost\n", "[a b] [NaN 1 2 NaN]", Options{Missing: []string{"-999", "lost"}}},
+	{"Decimal comma", "a\n1,5\n2,25\n", "[a] [1.5 2.25]", Options{Decimal: ','}},
+	{"Decimal point", "a\tb\n1,234\t5\n", "[a b] [1234 5]", Options{Decimal: '.'}},
+	{"Skip", "5\" disc\n7,8\na,b\n1.5,-2\n3,4.25\n", clean, Options{Skip: 2}},
+	{"Header", "400,410\n1.5,2.5\n", "[400 410] [1.5 2.5]", Options{Header: true}},
+	{"NoHeader", "400,410\n1.5,2.5\n", "[x1 x2] [400 410 1.5 2.5]", Options{NoHeader: true}},
+	{"Separator", "a:b\n1.5:-2\n3:4.25\n", clean, Options{Separator: ':'}},
+}
+
+func TestReadsTablesAsPeopleSaveThem(t *testing.T) {
+	for _, c := range readable {
+		set, err := Text(c.text, c.o)
+		if err != nil {
+			t.Errorf("%s: %v", c.name, err)
+		} else if got := summary(set); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
+		}
+	}
+}
+
+var refused = []struct{ name, text, want string }{
+	{"stray word", "a,b\n1,2\n\n3,oops\n5,6\n", `line 4, column 2 ("b"): "oops"`},
+	{"stray word in the first row", "a,b\noops,2\n3,4\n5,6\n", `line 2, column 1 ("a")`},
+	{"stray word, one column", "a\noops\n3\n5\n", `line 2, column 1 ("a")`},
+	{"stray word beside a label", "who,a\nAl,oops\nBo,3\nCy,5\n", `line 2, column 2 ("a")`},
+	{"stray word, no header", "oops,2.5\n3,4\n5,6\n", `line 1, column 1`},
+	{"a first row of faults", "a,b\nERR,ERR\n3,4\n5,6\n", `line 2, column 1`},
+	{"stray word in the time", "time,a\n0,1\nx,2\n2,3\n", `line 3, column 1`},
+	{"second header", "a,b\n1,2\na,b\n3,4\n", `line 3, column 1`},
+	{"overflow", "a,b\n1,2\n1e999,4\n5,6\n", `line 3, column 1`},
+	{"units in cells", "a,b\n1,2 mV\n3,4 mV\n", "take off its unit"},
+	{"percentages", "a,b\n1,2%\n3,4%\n", "Options.Labels"},
+	{"short row", "a,b\n1,2\n3,4\n5\n", "line 4"},
+	{"short first row", "a,b,c\n1,2\n3,4,5\n6,7,8\n", "line 2"},
+	{"long row", "a,b\n1,2\n3,4,5\n6,7\n", "line 3"},
+	{"open quote", "a,b\n1,\"x\n2,y\n", "line 2"},
+	{"both marks", "a;b\n1,5;2,5\n3.5;4,5\n", "different decimal mark"},
+	{"thousands or decimals", "a\tb\n1,234\t5,678\n", "Options.Decimal"},
+	{"thousands among fractions", "a\tb\n1,234\t5\n1.5\t6\n", "Options.Decimal"},
+	{"one column or two", "a\n1,5\n2,25\n", "Options.Decimal"},
+	{"one column or two, no header", "1,05\n2,25\n", "Options.Decimal"},
+	{"unquoted decimal commas", "a,b\n1,5,2,5\n3,5,4,5\n", "Options.Decimal"},
+	{"names or data", "400,410\n1.5,2.5\n", "Options.Header"},
+	{"only names", "a,b\n", "no numbers"},
+	{"only a clock", "time\n0\n1\n", "Options.Channels"},
+	{"blank", " \n\n", "empty"},
+	{"binary", "a,b\n1,\x00", "NUL"},
+}
+
+func TestRefusesWhatItCannotBeSureOf(t *testing.T) {
+	for _, c := range refused {
+		if set, err := Text(c.text, Options{}); err == nil {
+			t.Errorf("%s: read as %s", c.name, summary(set))
+		} else if !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: %q does not mention %q", c.name, err, c.want)
+		}
+	}
+}
+
+func generate(header string, rows int, line func(i int) string) string {
+	var b strings.Builder
+	b.WriteString(header)
+	for i := range rows {
+		b.WriteString(line(i) + "\n")
+	}
+	return b.String()
+}
+
+func TestNamelessClocksAndCountersAreNotChannels(t *testing.T) {
+	for _, c := range []struct {
+		first func(i int) float64
+		rate  float64
+	}{
+		{func(i int) float64 { return float64(i + 1) }, 0},
+		{func(i int) float64 { return math.Round(float64(i)/360*1000) / 1000 }, 360},
+	} {
+		set, err := Text(generate("", 2000, func(i int) string { return fmt.Sprint(c.first(i), math.Sin(float64(i))) }), Options{})
+		if err != nil || len(set.Names) != 1 || set.Rate != c.rate || len(set.Notes) == 0 {
+			t.Errorf("want one channel at %g Hz and a note, got %v, %v", c.rate, set, err)
+		}
+	}
+}
+
+func TestLongTablesKeepTheirOrderAndLineNumbers(t *testing.T) {
+	const rows = 40000
+	text := generate("note,a\n", rows, func(i int) string { return fmt.Sprintf("\"row\n%d\",%d.5", i, -i) })
+	if len(text) < 3*partBytes {
+		t.Fatal("the table is too short to be read in parts")
+	}
+	set, err := Text(text, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := 1; i < rows; i++ {
+		if set.X.At(i, 0) != -float64(i)-0.5 || set.Labels[0].Values[i] != fmt.Sprint("row\n", i) {
+			t.Fatalf("row %d is %q, %g", i, set.Labels[0].Values[i], set.X.At(i, 0))
+		}
+	}
+	if _, err := Text(text+"last,oops\n", Options{}); err == nil || !strings.Contains(err.Error(), fmt.Sprint("line ", 2*rows+2)) {
+		t.Errorf("a stray word on the last line gave %v", err)
+	}
+}
+
+func FuzzText(f *testing.F) {
+	for _, c := range readable {
+		f.Add(c.text, byte(0))
+	}
+	for k, c := range refused {
+		f.Add(c.text, byte(k))
+	}
+	f.Fuzz(func(t *testing.T, text string, flags byte) {
+		o := Options{Header: flags&3 == 1, NoHeader: flags&3 == 2, Decimal: []rune{0, 0, '.', ','}[flags>>2&3]}
+		if set, err := Text(text, o); err == nil && set.Check() != nil {
+			t.Fatal(set.Check())
+		}
+	})
+}
