@@ -1,13 +1,15 @@
 package viz
 
 import (
+	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"strings"
 
 	"github.com/go-gota/gota/dataframe"
+	"github.com/mogica/mogica/data/wav"
+	"gonum.org/v1/gonum/mat"
 )
 
 // maxAudioSamples keeps one call's output near 20 MB.
@@ -38,7 +40,7 @@ func players(df dataframe.DataFrame, rate float64, columns []string) (string, er
 		if err != nil {
 			return "", fmt.Errorf("viz: %w", err)
 		}
-		sound, err := wav(samples, uint32(math.Round(rate)))
+		sound, err := encodeSound(samples, rate)
 		if err != nil {
 			return "", fmt.Errorf("viz: column %q: %w", name, err)
 		}
@@ -49,8 +51,8 @@ func players(df dataframe.DataFrame, rate float64, columns []string) (string, er
 	return b.String(), nil
 }
 
-// wav encodes one channel in 16 bits, with its peak just below full scale.
-func wav(samples []float64, rate uint32) ([]byte, error) {
+// encodeSound scales samples in place to just below full scale, and encodes them in 16 bits.
+func encodeSound(samples []float64, rate float64) ([]byte, error) {
 	peak := math.SmallestNonzeroFloat64
 	for i, v := range samples {
 		if !finite(v) {
@@ -58,13 +60,10 @@ func wav(samples []float64, rate uint32) ([]byte, error) {
 		}
 		peak = max(peak, math.Abs(v))
 	}
-	le, size := binary.LittleEndian, uint32(2*len(samples))
-	out := le.AppendUint32([]byte("RIFF"), 36+size)
-	out = append(out, "WAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00"...) // PCM, one channel
-	out = le.AppendUint32(le.AppendUint32(out, rate), 2*rate)
-	out = le.AppendUint32(append(out, "\x02\x00\x10\x00data"...), size) // 2 bytes a frame, 16 bits
-	for _, v := range samples {
-		out = le.AppendUint16(out, uint16(int16(math.Round(v/peak*30000))))
+	for i, v := range samples {
+		samples[i] = 0.9 * (v / peak)
 	}
-	return out, nil
+	var buf bytes.Buffer
+	err := wav.Write(&buf, mat.NewDense(len(samples), 1, samples), math.Round(rate), wav.Int16)
+	return buf.Bytes(), err
 }

@@ -36,6 +36,7 @@ func display[T string | []byte](plain string, kind protocol.MIMEType, rich T) {
 		fmt.Println(plain)
 		return
 	}
+	clearBars()
 	send("", plain, kind, rich)
 	gonbui.Sync() // Without it, the last output can be lost when the cell exits.
 }

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
 	"github.com/google/renameio/v2/maybe"
+	"github.com/mogica/mogica/data/dataset"
 )
 
 // SaveCSV writes a frame so that every float reads back exactly. Text that a
@@ -20,7 +20,7 @@ func SaveCSV(df dataframe.DataFrame, path string) error {
 	if df.Err != nil {
 		return fmt.Errorf("viz: %w", df.Err)
 	}
-	content, err := encodeCSV(append([][]string{inertAll(df.Names())}, csvRows(df, df.Names(), df.Names())...))
+	content, err := encodeCSV(append([][]string{guarded(df.Names())}, csvRows(df, df.Names(), df.Names())...))
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func csvRows(df dataframe.DataFrame, names, header []string) [][]string {
 			case series.Float:
 				rows[i][j] = strconv.FormatFloat(e.Float(), 'g', -1, 64)
 			case series.String:
-				rows[i][j] = inert(e.String())
+				rows[i][j] = dataset.GuardText(e.String())
 			default:
 				rows[i][j] = e.String()
 			}
@@ -55,17 +55,10 @@ func csvRows(df dataframe.DataFrame, names, header []string) [][]string {
 	return rows
 }
 
-func inert(text string) string {
-	if strings.IndexAny(strings.TrimLeft(text, " \t\r\n"), "=+-@") == 0 {
-		return "'" + text
-	}
-	return text
-}
-
-func inertAll(texts []string) []string {
+func guarded(texts []string) []string {
 	out := make([]string, len(texts))
 	for i, text := range texts {
-		out[i] = inert(text)
+		out[i] = dataset.GuardText(text)
 	}
 	return out
 }
@@ -83,12 +76,12 @@ func (f *Figure) records() [][]string {
 		}
 	}
 	if len(f.layers) == 1 {
-		return append([][]string{inertAll(header)}, csvRows(f.layers[0].df, header, header)...)
+		return append([][]string{guarded(header)}, csvRows(f.layers[0].df, header, header)...)
 	}
-	records := [][]string{append([]string{"panel", "layer"}, inertAll(header)...)}
+	records := [][]string{append([]string{"panel", "layer"}, guarded(header)...)}
 	for i, p := range f.leaves() {
 		for k, l := range p.layers {
-			place := inertAll([]string{cmp.Or(p.title, strconv.Itoa(i+1)), cmp.Or(l.label, strconv.Itoa(k+1))})
+			place := guarded([]string{cmp.Or(p.title, strconv.Itoa(i+1)), cmp.Or(l.label, strconv.Itoa(k+1))})
 			for _, row := range csvRows(l.df, l.used(), header) {
 				records = append(records, slices.Concat(place, row))
 			}

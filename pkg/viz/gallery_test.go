@@ -1,0 +1,97 @@
+package viz
+
+import (
+	"bytes"
+	"image/png"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+func noise(n, m int) *mat.Dense {
+	r := rand.New(rand.NewPCG(1, 2))
+	x := mat.NewDense(n, m, nil)
+	x.Apply(func(_, _ int, _ float64) float64 { return r.NormFloat64() * r.ExpFloat64() }, x)
+	return x
+}
+
+type trial struct {
+	method  string
+	n       int
+	err, sd float64
+}
+
+// gallery has every kind of figure.
+func gallery() map[string]*Figure {
+	var trials []trial
+	for k, method := range []string{"maximum likelihood", "energy-based model", "<b>x</b> $σ²$"} {
+		for n := 100; n <= 100000; n *= 10 {
+			e := float64(k+1) / math.Sqrt(float64(n))
+			trials = append(trials, trial{method, n, e, e / 5})
+		}
+	}
+	df, a := FromStructs(trials), mat.NewDense(2, 3, []float64{1, 0.5, -0.5, 0, 0.8, 0.8})
+	var x mat.Dense
+	x.Mul(noise(5000, 3), a.T())
+	xs := Linspace(-3, 3, 61)
+	waves := FromGrid("x₁", xs, "x₂", xs, "z", func(x, y float64) float64 {
+		if math.Hypot(x, y) > 3 {
+			return math.NaN()
+		}
+		return math.Sin(x) * math.Cos(y)
+	})
+	curve := FromFunc("σ²", Logspace(1, 1e-16, 17), "error", func(v float64) float64 { return v + 1e-16/v })
+	return map[string]*Figure{
+		"line": Line(df, "n", "err").By("method").Err("sd").Markers().LogLog().HLine(0.01).Label("target").Title("Error falls as 1/√N"),
+		"scatter": Scatter(FromMatrix(&x), "x1", "x2").Directions(a).Label("true").
+			Ellipse(nil, mat.NewSymDense(2, []float64{9, 4, 4, 6}), 2).Label("2 sd").Dashed().Equal(),
+		"panels": Panels(3,
+			Contour(waves, "x₁", "x₂", "z").Equal().Title("Contours, under a title that needs two lines"),
+			Line(curve, "σ²", "error").LogLog().FlipX(),
+			Histogram(FromMatrix(&x), "x1", 0).XRange(-6, 6),
+			Bars(df, "n", "err").By("method").Err("sd"),
+			Scatter(df, "method", "err").LogY(),
+			Line(FromFunc("t", xs, "y", func(v float64) float64 { return 1e-7 * v }), "t", "y")),
+		"heat": Panels(2,
+			Heat(waves, "x₁", "x₂", "z").Diverging().Equal().NoAxes(),
+			Heat(df, "n", "method", "err").LogColor().CellLabels()),
+		"traces": Traces(FromMatrix(noise(20000, 3), "s").Mutate(Col("t", Times(20000, 8000))), "t").
+			Events(Frame(Col("t", []float64{0.5, 1.2, 9})), "t").Label("beats"),
+		"tiles": Tiles(FromMatrix(noise(40, 64)), 8, 0),
+	}
+}
+
+// Set MOGICA_GALLERY to a directory to look at the files.
+func TestEveryFigureSavesInEveryFormat(t *testing.T) {
+	dir := os.Getenv("MOGICA_GALLERY")
+	if dir == "" {
+		dir = t.TempDir()
+	}
+	for name, f := range gallery() {
+		for ext, magic := range map[string]string{".svg": "<svg", ".pdf": "%PDF", ".csv": ","} {
+			path := filepath.Join(dir, name+ext)
+			if err := f.Save(path); err != nil {
+				t.Fatal(path, err)
+			}
+			if content := Must(os.ReadFile(path)); !bytes.Contains(content[:200], []byte(magic)) || ext == ".svg" && bytes.Contains(content, []byte("NaN,")) {
+				t.Errorf("%s is malformed", path)
+			}
+		}
+		content := Must(f.screenPNG())
+		Check(os.WriteFile(filepath.Join(dir, name+".png"), content, 0o600))
+		if _, err := png.Decode(bytes.NewReader(content)); err != nil || len(content) > 40000 {
+			t.Errorf("%s: PNG of %d bytes, error %v", name, len(content), err)
+		}
+	}
+}
+
+func BenchmarkMillionPoints(b *testing.B) {
+	x := noise(1000000, 2)
+	for b.Loop() {
+		Must(Scatter(FromMatrix(x), "x1", "x2").screenPNG())
+	}
+}
