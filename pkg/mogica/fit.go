@@ -13,6 +13,7 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/screen"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
 
@@ -62,9 +63,6 @@ func fitModel(ctx context.Context, x mat.Matrix, o Options, filter bool) (*model
 	if err := f.whiten(); err != nil {
 		return nil, err
 	}
-	if err := f.chooseMethod(); err != nil {
-		return nil, err
-	}
 	problem, err := f.problem()
 	if err != nil {
 		return nil, err
@@ -76,10 +74,10 @@ func fitModel(ctx context.Context, x mat.Matrix, o Options, filter bool) (*model
 	return f.model(result, problem.Data.TotalWeight())
 }
 
-// whiten finds the frame, and with it the number of sources.
+// whiten finds the frame, and with it the number of sources and the method.
 func (f *fitting) whiten() error {
 	var err error
-	if f.frame, err = whiten.Data(f.rows, f.Sources); err != nil {
+	if f.rows, f.frame, f.setAside, err = screen.Whiten(f.rows, f.Sources); err != nil {
 		return err
 	}
 	_, r := f.frame.Dims()
@@ -87,7 +85,7 @@ func (f *fitting) whiten() error {
 	if f.Hold.Mean {
 		f.frame = f.frame.At(f.Start.core().frame.Mean)
 	}
-	return nil
+	return f.chooseMethod()
 }
 
 func (f *fitting) chooseMethod() error {

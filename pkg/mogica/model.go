@@ -143,6 +143,12 @@ func (m *model) Rank() int { return m.frame.Rank }
 // ConstantChannels lists the columns that did not vary, and so took no part in the fit.
 func (m *model) ConstantChannels() []int { return slices.Clone(m.frame.Constant) }
 
+// SetAside lists the rows that took no part in the fit, nor in Status: a few
+// gross outliers, at least three times as far out as every other row, and the
+// copies of one row that is far more common than any other, such as digital
+// silence. Either would capture the fit and say nothing about the sources.
+func (m *model) SetAside() []int { return slices.Clone(m.history.SetAside) }
+
 // Unidentified lists the fitted sources that cannot be told from Gaussian, if
 // there are two or more. Any rotation among them fits as well, so their
 // directions mean nothing.

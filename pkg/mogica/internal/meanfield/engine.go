@@ -141,4 +141,3 @@ func (e *Engine) chooseBasis(model Model) error {
 func symmetric(a *mat.Dense) *mat.SymDense {
 	return mat.NewSymDense(a.RawMatrix().Rows, a.RawMatrix().Data)
 }
-
