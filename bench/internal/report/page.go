@@ -84,7 +84,7 @@ func shortfalls(records []Record) string {
 			}
 		}
 	}
-	return fmt.Sprintf("## Goals missed\n\nOf %d cases, %d miss a goal.\n\n%s\n", cases, short, list)
+	return fmt.Sprintf("## Goals missed\n\nCases that miss a goal: %d of %d.\n\n%s\n", short, cases, list)
 }
 
 // table has a row for each peer of each case. It leaves out columns that are empty.

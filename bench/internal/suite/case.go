@@ -83,13 +83,14 @@ func (c *Case) Check(met bool, format string, args ...any) {
 	c.result.Checks = append(c.result.Checks, Check{fmt.Sprintf(format, args...), met})
 }
 
-// Arguments of a call, by name. A matrix arrives as a C-ordered float64 array,
-// which is 1-D for a mat.Vector. A whole number arrives as an int.
-type (
-	Arrays  map[string]mat.Matrix
-	Numbers map[string]float64
-	Strings map[string]string
-)
+// Arrays are arguments that arrive as C-ordered float64 arrays, 1-D for a mat.Vector.
+type Arrays map[string]mat.Matrix
+
+// Numbers are arguments that arrive as floats or, if whole, as ints.
+type Numbers map[string]float64
+
+// Strings are arguments that arrive as text.
+type Strings map[string]string
 
 // Call is a request to a function in the suite's Python file.
 type Call struct {

@@ -50,13 +50,9 @@ type table struct {
 
 // Cells reads a spreadsheet's rows, the first of which is row 1.
 func Cells(rows [][]string, o Options) (*dataset.Set, error) {
-	const maxCells = 1 << 26
-	width := 0
+	width, used := 0, 0
 	for _, cells := range rows {
-		width = max(width, len(cells))
-	}
-	if len(rows)*width > maxCells {
-		return nil, fmt.Errorf("the sheet spans %d rows and %d columns, more than %d cells; save it as CSV", len(rows), width, maxCells)
+		width, used = max(width, len(cells)), used+min(1, len(cells))
 	}
 	scan := func(visit func(int, []string) bool) error {
 		cells := make([]string, width)
@@ -68,7 +64,7 @@ func Cells(rows [][]string, o Options) (*dataset.Set, error) {
 		}
 		return nil
 	}
-	t := table{Options: o, lineWord: "row", parts: []part{{scan, len(rows), len(rows) * width}}}
+	t := table{Options: o, lineWord: "row", parts: []part{{scan, used, used * width}}}
 	return t.read()
 }
 

@@ -14,7 +14,8 @@ import (
 
 const (
 	maxUnzipped = 1 << 30 // bytes
-	firstRows   = 200     // how many rows show what a sheet holds
+	maxCells    = 1 << 25
+	firstRows   = 200 // how many rows show what a sheet holds
 )
 
 // Cells returns the rows of the named sheet or, with no name, of the one visible
@@ -29,7 +30,7 @@ func Cells(r io.Reader, sheet string) (rows [][]string, err error) {
 	if sheet, err = chooseSheet(book, sheet); err != nil {
 		return nil, err
 	}
-	if rows, err = book.GetRows(sheet, excelize.Options{RawCellValue: true}); err != nil {
+	if rows, err = readRows(book, sheet, true, excelize.TotalRows); err != nil {
 		return nil, err
 	}
 	return rows, restoreText(book, sheet, rows)
@@ -53,7 +54,7 @@ func chooseSheet(book *excelize.File, name string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		rows, _ := head(book, sheet, true) // a sheet that is only a chart has no rows to read
+		rows, _ := readRows(book, sheet, true, firstRows) // a sheet that is only a chart has no rows to read
 		numeric := slices.DeleteFunc(rows, func(cells []string) bool { return !slices.ContainsFunc(cells, isNumber) })
 		if visible && len(numeric) > 1 {
 			tables = append(tables, sheet)
@@ -65,18 +66,21 @@ func chooseSheet(book *excelize.File, name string) (string, error) {
 	return tables[0], nil
 }
 
-// head returns a sheet's first rows, as stored or as displayed.
-func head(book *excelize.File, sheet string, raw bool) (rows [][]string, err error) {
+// readRows returns up to limit rows of a sheet, as stored or as displayed.
+func readRows(book *excelize.File, sheet string, raw bool, limit int) (rows [][]string, err error) {
 	it, err := book.Rows(sheet)
 	if err != nil {
 		return nil, err
 	}
-	for err == nil && len(rows) < firstRows && it.Next() {
+	for width := 0; err == nil && len(rows) < limit && it.Next(); {
 		var cells []string
 		cells, err = it.Columns(excelize.Options{RawCellValue: raw})
-		rows = append(rows, cells)
+		rows, width = append(rows, cells), max(width, len(cells))
+		if len(cells) > 0 && len(rows)*width > maxCells {
+			err = fmt.Errorf("by row %d the sheet spans more than %d cells; save it as CSV", len(rows), maxCells)
+		}
 	}
-	return rows, errors.Join(err, it.Close())
+	return rows, errors.Join(err, it.Error(), it.Close())
 }
 
 func isNumber(cell string) bool {
@@ -87,7 +91,7 @@ func isNumber(cell string) bool {
 // restoreText rewrites the columns of dates and of truth values, which a
 // workbook stores as numbers, so that they do not pass for channels.
 func restoreText(book *excelize.File, sheet string, rows [][]string) error {
-	shown, err := head(book, sheet, false)
+	shown, err := readRows(book, sheet, false, firstRows)
 	if err != nil {
 		return err
 	}
