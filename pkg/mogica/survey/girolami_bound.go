@@ -63,7 +63,7 @@ func (f *bound) job(sweeps int, sums []float64) kernel.Job {
 
 func (f *bound) newSweep(scratch arena) sweep {
 	s := sweep{bound: f, padded: scratch.take(f.d + 1), system: scratch.grid(f.r, f.r+f.d+1), mean: scratch.take(f.d), logDet: scratch.take(1)}
-	s.widths, s.scratch = span(s.padded, 0, f.d), scratch
+	s.widths, s.scratch = kernel.Span(s.padded, 0, f.d), scratch
 	return s
 }
 

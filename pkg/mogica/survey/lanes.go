@@ -14,14 +14,7 @@ import (
 type arena []float64
 
 // take returns a block with arbitrary contents.
-func (a *arena) take(rows int) []float64 {
-	block := (*a)[:rows*kernel.Width]
-	*a = (*a)[len(block):]
-	return block
-}
-
-// span returns rows lo to hi−1 of a block.
-func span(block []float64, lo, hi int) []float64 { return block[lo*kernel.Width : hi*kernel.Width] }
+func (a *arena) take(rows int) []float64 { return kernel.Carve((*[]float64)(a), rows) }
 
 // grid is a matrix in each lane, held row by row.
 type grid struct {
@@ -35,7 +28,7 @@ func (a *arena) grid(rows, cols int) grid { return grid{a.take(rows * cols), row
 func (g grid) at(i, j int) []float64 { return kernel.Row(g.block, i*g.cols+j) }
 
 // part returns the entries of row i in columns lo to hi−1.
-func (g grid) part(i, lo, hi int) []float64 { return span(g.block, i*g.cols+lo, i*g.cols+hi) }
+func (g grid) part(i, lo, hi int) []float64 { return kernel.Span(g.block, i*g.cols+lo, i*g.cols+hi) }
 
 // tail returns the entries of row i from column j on.
 func (g grid) tail(i, j int) []float64 { return g.part(i, j, g.cols) }

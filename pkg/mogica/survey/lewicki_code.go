@@ -107,7 +107,7 @@ func (c *sparseCode) expand(out coded, z []float64, scratch arena) {
 	kernel.SumAbs(out.logProb, out.sources)
 	kernel.Affine(out.logProb, out.logProb, -1, c.constant)
 	padded := scratch.take(c.d + 1)
-	h := span(padded, 0, c.d)
+	h := kernel.Span(padded, 0, c.d)
 	logistic(out.slope, h, out.sources, 2*c.beta)
 	kernel.Affine(out.slope, out.slope, 2, -1)
 	if n := c.curvature.n; n > 0 {
@@ -117,7 +117,7 @@ func (c *sparseCode) expand(out coded, z []float64, scratch arena) {
 		matrix.factorise(out.logProb, -0.5, scratch)
 	}
 	if c.root != nil {
-		residual := span(padded, 0, c.r)
+		residual := kernel.Span(padded, 0, c.r)
 		kernel.Mul(residual, c.root, z)
 		kernel.MulAdd(residual, c.rootMixing, out.sources)
 		kernel.Times(residual, residual, residual)

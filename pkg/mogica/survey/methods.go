@@ -34,6 +34,9 @@ type Method struct {
 // Methods returns the six methods, in the order in which the paper describes them.
 func Methods() []Method {
 	return []Method{
+		method("Attias", true, func(ctx context.Context, x mat.Matrix, o Options) (*Attias, error) {
+			return FitAttias(ctx, x, AttiasOptions{Options: o})
+		}),
 		method("Lewicki–Sejnowski", true, func(ctx context.Context, x mat.Matrix, o Options) (*Lewicki, error) {
 			return FitLewicki(ctx, x, LewickiOptions{Options: o})
 		}),

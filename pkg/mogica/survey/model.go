@@ -22,11 +22,13 @@ type base struct {
 	frame      *whiten.Frame
 	directions *mat.Dense // M×D, in the data's own units
 	status     Status
-	// evaluate is the method's own part. It returns the weighted sum of the
-	// objective over whitened data or, if sources is not nil, fills that N×D
-	// matrix instead.
-	evaluate func(data *kernel.Data, sources *mat.Dense) (float64, error)
+	evaluate   evaluator
 }
+
+// evaluator is the method's own part of a model. It returns the weighted sum of
+// the objective over whitened data or, if sources is not nil, fills that N×D
+// matrix instead.
+type evaluator func(data *kernel.Data, sources *mat.Dense) (float64, error)
 
 // Dims returns the numbers of channels and of sources.
 func (b *base) Dims() (m, d int) { return b.directions.Dims() }

@@ -72,7 +72,7 @@ func (n *network) activate(z []float64, scratch arena) activity {
 // measure sets the value.
 func (a *activity) measure() {
 	if a.infomax() {
-		logs := span(a.scratch, 0, a.d)
+		logs := kernel.Span(a.scratch, 0, a.d)
 		kernel.Log(logs, a.slope)
 		kernel.SumAbs(a.value, logs) // every slope is below 1
 		kernel.Affine(a.value, a.value, -1, 0)
@@ -89,7 +89,7 @@ func (a *activity) measure() {
 	}
 	a.qr.orthogonalise(a.chi, a.scratch)
 	clear(a.value)
-	for p, log := 0, span(a.scratch, 0, 1); p < a.r; p++ {
+	for p, log := 0, kernel.Span(a.scratch, 0, 1); p < a.r; p++ {
 		kernel.SumAbs(log, a.qr.at(p, p))
 		kernel.Log(log, log)
 		kernel.Plus(a.value, a.value, log)
@@ -103,7 +103,7 @@ func (a *activity) differentiate(dw, dk []float64, b kernel.Block) {
 		kernel.Affine(drive, a.y, -2, 1)
 	} else {
 		a.throughChi(dw, dk, drive, b.Weights)
-		bend := span(a.scratch, 0, a.d)
+		bend := kernel.Span(a.scratch, 0, a.d)
 		kernel.Affine(bend, a.y, -2, 1)
 		kernel.Times(drive, drive, bend)
 		a.feedBack(drive)
@@ -134,7 +134,7 @@ func (a *activity) throughChi(dw, dk, dLogSlope, weights []float64) {
 			kernel.Outer(dw[i*a.r+p:][:1], kernel.Row(u(p), i), weights)
 		}
 		if a.k != nil {
-			column, pulled := span(a.scratch, 0, a.d), span(a.scratch, a.d, 2*a.d)
+			column, pulled := kernel.Span(a.scratch, 0, a.d), kernel.Span(a.scratch, a.d, 2*a.d)
 			for i := range a.d {
 				copy(kernel.Row(column, i), a.chi.at(i, p))
 			}

@@ -59,7 +59,7 @@ func (a *activity) relax(scratch arena) {
 	// A candidate is the squared length of its residual, followed by its u.
 	best, newton := scratch.take(1+a.d), scratch.take(1+a.d)
 	judge := func(candidate []float64) {
-		u, miss := span(candidate, 1, 1+a.d), kernel.Row(candidate, 0)
+		u, miss := kernel.Span(candidate, 1, 1+a.d), kernel.Row(candidate, 0)
 		logistic(a.y, a.slope, u, 1)
 		kernel.Minus(residual, input, u)
 		kernel.MulAdd(residual, flat(a.k), a.y)
@@ -68,7 +68,7 @@ func (a *activity) relax(scratch arena) {
 			kernel.AddTimes(miss, kernel.Row(residual, i), kernel.Row(residual, i))
 		}
 	}
-	u := span(best, 1, 1+a.d)
+	u := kernel.Span(best, 1, 1+a.d)
 	copy(input, a.u)
 	copy(u, a.u)
 	for range mostRounds {
@@ -110,7 +110,7 @@ func (a *activity) feedBack(v []float64) {
 	if a.k == nil {
 		return
 	}
-	result := span(a.scratch, 0, a.d)
+	result := kernel.Span(a.scratch, 0, a.d)
 	clear(result)
 	for i := range a.d {
 		kernel.AddTimes(result, a.response.tail(i, 0), kernel.Row(v, i))

@@ -1,0 +1,173 @@
+package survey
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/blur"
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/exact"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/meanfield"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/store"
+)
+
+// Mixture is the prior of one source: Σ_k Weights[k]·N(Means[k], Variances[k]).
+type Mixture = scalar.Mixture
+
+// Attias is Attias's independent factor analysis: x = As + ε, where each source
+// is a mixture of K Gaussians. So x is a mixture of K^D Gaussians.
+//
+// LogProb and Score are the exact log-likelihood, and Sources is E[s|x]. In the
+// variational form they are a lower bound, and the mean of a factorised posterior.
+type Attias struct {
+	generative
+	priors      []Mixture
+	variational bool
+}
+
+// mixtures is the prior of independent sources.
+type mixtures []Mixture
+
+func (ms mixtures) draw(s []float64, rng *rand.Rand) {
+	for i, m := range ms {
+		s[i] = m.Rand(rng)
+	}
+}
+
+func (ms mixtures) variance() (mean float64) {
+	for _, m := range ms {
+		mean += m.Variance() / float64(len(ms))
+	}
+	return mean
+}
+
+func (ms mixtures) clone() []Mixture {
+	out := make([]Mixture, len(ms))
+	for i, m := range ms {
+		out[i] = m.Clone()
+	}
+	return out
+}
+
+// NewAttias returns the exact model with the M×D mixing matrix a, the noise
+// covariance (nil for none) and a prior for each source.
+func NewAttias(a mat.Matrix, noise mat.Symmetric, priors []Mixture) (*Attias, error) {
+	g, err := newGenerative(a, noise)
+	if err != nil {
+		return nil, err
+	}
+	return newAttias(g, mixtures(priors).clone(), false)
+}
+
+func newAttias(g generative, priors []Mixture, variational bool) (*Attias, error) {
+	if _, d := g.Dims(); len(priors) != d {
+		return nil, fmt.Errorf("there are %d priors for %d sources", len(priors), d)
+	}
+	for i, prior := range priors {
+		if err := check.Mixture(prior); err != nil {
+			return nil, fmt.Errorf("the prior of source %d: %w", i, err)
+		}
+	}
+	g.prior = mixtures(priors)
+	if variational {
+		engine, err := factorised(g.whitenedMixing(), g.noise, priors, coldSweeps)
+		if err != nil {
+			return nil, err
+		}
+		g.evaluate = approximately(engine)
+		return &Attias{g, priors, true}, nil
+	}
+	sum, err := exact.NewML(g.whitenedMixing(), exact.Independent(priors), g.noise)
+	if err != nil {
+		return nil, err
+	}
+	g.evaluate = exactly(sum)
+	return &Attias{g, priors, false}, nil
+}
+
+// A factorised posterior takes this many sweeps from nothing, and from the last E step's.
+const coldSweeps, warmSweeps = 200, 3
+
+func factorised(a *mat.Dense, noise *mat.SymDense, priors []Mixture, sweeps int) (*meanfield.Engine, error) {
+	if noise == nil {
+		return nil, errors.New("a factorised posterior needs noise")
+	}
+	model := meanfield.Model{A: a, Noise: noise, Priors: blur.Mixtures(priors)}
+	return meanfield.New(model, meanfield.Scheme{Method: meanfield.Naive, Sweeps: sweeps, Reach: 1})
+}
+
+func exactly(sum *exact.Model) evaluator {
+	return func(data *kernel.Data, sources *mat.Dense) (float64, error) {
+		if sources != nil {
+			return 0, sum.Means(context.Background(), data, sources)
+		}
+		score, err := sum.Score(context.Background(), data)
+		return score * data.TotalWeight(), err
+	}
+}
+
+func approximately(engine *meanfield.Engine) evaluator {
+	return func(data *kernel.Data, sources *mat.Dense) (float64, error) {
+		if sources != nil {
+			return 0, engine.Each(context.Background(), data, func(b kernel.Block, p meanfield.Posterior) { scatter(sources, b, p.Mean) })
+		}
+		score, err := engine.Score(context.Background(), data)
+		return score * data.TotalWeight(), err
+	}
+}
+
+// Variational returns the same model with the factorised posterior, whose cost
+// grows as D² instead of K^D. It needs noise.
+func (m *Attias) Variational() (*Attias, error) { return newAttias(m.generative, m.priors, true) }
+
+// Priors returns the prior of each source. Learned ones have mean 0 and variance 1.
+func (m *Attias) Priors() []Mixture { return mixtures(m.priors).clone() }
+
+// String summarises the model.
+func (m *Attias) String() string {
+	posterior := "exact posterior"
+	if m.variational {
+		posterior = "factorised posterior"
+	}
+	return m.describe("Attias", fmt.Sprintf("mixture sources, %s, %s", posterior, m.noiseLine()))
+}
+
+const attiasKind = "survey.Attias"
+
+type attiasRecord struct {
+	generativeRecord
+	Priors      []Mixture `json:"priors"`
+	Variational bool      `json:"variational"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (m *Attias) MarshalJSON() ([]byte, error) {
+	return json.Marshal(attiasRecord{m.record(attiasKind), m.priors, m.variational})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (m *Attias) UnmarshalJSON(data []byte) error {
+	var rec attiasRecord
+	g, err := decode(data, attiasKind, &rec)
+	if err != nil {
+		return err
+	}
+	restored, err := newAttias(g, rec.Priors, rec.Variational)
+	if err == nil {
+		*m = *restored
+	}
+	return err
+}
+
+// Save writes the model to a JSON file. A failed write leaves an existing file as it was.
+func (m *Attias) Save(path string) error { return store.Save(path, m) }
+
+// LoadAttias reads a model that Save wrote.
+func LoadAttias(path string) (*Attias, error) { return loaded(path, new(Attias)) }
