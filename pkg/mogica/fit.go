@@ -77,11 +77,15 @@ func fitModel(ctx context.Context, x mat.Matrix, o Options, filter bool) (*model
 // whiten finds the frame, and with it the number of sources and the method.
 func (f *fitting) whiten() error {
 	var err error
-	if f.rows, f.frame, f.setAside, err = screen.Whiten(f.rows, f.Sources); err != nil {
+	if f.frame, err = whiten.Data(f.rows, f.Sources); err != nil {
 		return err
 	}
-	_, r := f.frame.Dims()
-	f.Sources = cmp.Or(f.Sources, r)
+	// In plain ICA the learned priors absorb odd rows, and rare spikes may be the very source that is wanted.
+	plain := cmp.Or(f.Sources, f.frame.Rank) == f.frame.Rank && f.Prior == nil && f.NoiseVariance == 0 && !f.LearnNoise
+	if !plain {
+		f.rows, f.frame, f.setAside = screen.Rows(f.rows, f.frame, f.Sources)
+	}
+	f.Sources = cmp.Or(f.Sources, f.frame.Rank)
 	if f.Hold.Mean {
 		f.frame = f.frame.At(f.Start.core().frame.Mean)
 	}

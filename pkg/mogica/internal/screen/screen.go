@@ -32,8 +32,17 @@ const (
 // aside at weight 0, their frame, and the indices of those set aside, in order.
 func Whiten(rows kernel.Rows, limit int) (kernel.Rows, *whiten.Frame, []int, error) {
 	frame, err := whiten.Data(rows, limit)
-	if err != nil || rows.N < fewestRows {
-		return rows, frame, nil, err
+	if err != nil {
+		return rows, nil, nil, err
+	}
+	rows, frame, setAside := Rows(rows, frame, limit)
+	return rows, frame, setAside, nil
+}
+
+// Rows is Whiten for a caller that already has the frame of all the rows.
+func Rows(rows kernel.Rows, frame *whiten.Frame, limit int) (kernel.Rows, *whiten.Frame, []int) {
+	if rows.N < fewestRows {
+		return rows, frame, nil
 	}
 	var all []int
 	// A huge outlier hides a lesser one in its direction, so look again after each find.
@@ -52,7 +61,7 @@ func Whiten(rows kernel.Rows, limit int) (kernel.Rows, *whiten.Frame, []int, err
 		rows, frame, all = fewer, next, append(all, found...)
 	}
 	slices.Sort(all)
-	return rows, frame, all, nil
+	return rows, frame, all
 }
 
 func without(rows kernel.Rows, indices []int) kernel.Rows {
