@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 )
@@ -32,38 +33,61 @@ func (f *Figure) layOut() (*page, error) {
 	g.title = wrap(f.title, titleSize, g.size.X-6*gap)
 	g.legend = newLegend(assignStyles(panels), g.size.X-2*gap)
 	top := gap/2 + vg.Length(len(g.title))*leading*titleSize
-	rows := vg.Length((len(panels) + g.columns - 1) / g.columns)
+	rows := (len(panels) + g.columns - 1) / g.columns
 
-	cell := pt(g.size.X/vg.Length(g.columns), 0)
-	m := g.measure(cell.X, func(*panel) vg.Point { return pt(cell.X*0.8, cell.X*0.6) })
-	if cell.Y = (vg.Length(f.height)*vg.Inch - top - g.legend.height()) / rows; f.height == 0 {
-		cell.Y = g.naturalHeight(cell.X-m.left-m.right, rows) + m.top + m.bottom
+	// Margins depend on the ticks and ticks on the size, so measure twice.
+	var inner, used vg.Point
+	var across, down []margins
+	inner = pt(0.8, 0.6).Scale(g.size.X / vg.Length(g.columns))
+	for range 2 {
+		across, down, used = g.measure(inner, rows)
+		used.Y += top + g.legend.height()
+		inner = pt((g.size.X-used.X)/vg.Length(g.columns), (vg.Length(f.height)*vg.Inch-used.Y)/vg.Length(rows))
+		if f.height == 0 {
+			inner.Y = g.naturalHeight(inner.X, rows)
+		}
+		if g.size.Y = used.Y + vg.Length(rows)*inner.Y; min(inner.X, inner.Y) < 5 || g.size.Y > 60*vg.Inch {
+			return nil, errors.New("viz: the panels and their labels do not fit: use fewer, or a larger Size")
+		}
 	}
-	m = g.measure(cell.X, func(p *panel) vg.Point { return p.inner(vg.Rectangle{Max: cell}, m).Size() })
-	g.size.Y = top + rows*cell.Y + g.legend.height()
-	if min(cell.X-m.left-m.right, cell.Y-m.top-m.bottom) < 10 || g.size.Y > 60*vg.Inch {
-		return nil, errors.New("viz: the panels and their labels do not fit: use fewer, or a larger Size")
-	}
-	for i, p := range panels {
-		corner := pt(vg.Length(i%g.columns)*cell.X, g.size.Y-top-vg.Length(i/g.columns+1)*cell.Y)
-		g.boxes = append(g.boxes, p.inner(vg.Rectangle{Min: corner, Max: corner.Add(cell)}, m))
-	}
+	g.place(inner, across, down, g.size.Y-top)
 	return g, nil
 }
 
-// measure returns margins that suit every panel, so that their axes line up.
-func (g *page) measure(cellWidth vg.Length, size func(*panel) vg.Point) margins {
-	var m margins
-	for _, p := range g.panels {
-		s := size(p)
-		own := p.measure(pt(max(s.X, 10), max(s.Y, 10)), cellWidth*0.8)
-		m = margins{max(m.left, own.left), max(m.right, own.right), max(m.bottom, own.bottom), max(m.top, own.top)}
+// measure returns the margins of each column and each row, which make their
+// axes line up, and the room that they all take.
+func (g *page) measure(inner vg.Point, rows int) (across, down []margins, used vg.Point) {
+	across, down = make([]margins, g.columns), make([]margins, rows)
+	for i, p := range g.panels {
+		size := p.fit(vg.Rectangle{Max: inner}).Size()
+		m := p.measure(pt(max(size.X, 5), max(size.Y, 5)), inner.X+4*gap)
+		column, row := &across[i%g.columns], &down[i/g.columns]
+		column.left, column.right = max(column.left, m.left), max(column.right, m.right)
+		row.top, row.bottom = max(row.top, m.top), max(row.bottom, m.bottom)
 	}
-	return m
+	for _, m := range slices.Concat(across, down) {
+		used = used.Add(pt(m.left+m.right, m.top+m.bottom))
+	}
+	return across, down, used
+}
+
+// place sets the rectangle of each panel's axes, from top downwards.
+func (g *page) place(inner vg.Point, across, down []margins, top vg.Length) {
+	for _, row := range down {
+		corner := pt(0, top-row.top-inner.Y)
+		for _, column := range across {
+			corner.X += column.left
+			if i := len(g.boxes); i < len(g.panels) {
+				g.boxes = append(g.boxes, g.panels[i].fit(vg.Rectangle{Min: corner, Max: corner.Add(inner)}))
+			}
+			corner.X += inner.X + column.right
+		}
+		top = corner.Y - row.bottom
+	}
 }
 
 // naturalHeight is the height of axes of the given width when no size is set.
-func (g *page) naturalHeight(width, rows vg.Length) vg.Length {
+func (g *page) naturalHeight(width vg.Length, rows int) vg.Length {
 	var height vg.Length
 	for _, p := range g.panels {
 		switch {
@@ -130,7 +154,11 @@ func (a *axis) follow(other *axis) {
 
 func (g *page) draw(c canvas) {
 	c.fill(white, corners(c.Rectangle)...)
-	c.heading(g.title, titleSize, rect(g.boxes[0].Min.X, 0, g.boxes[g.columns-1].Max.X, g.size.Y-gap))
+	over := rect(g.boxes[0].Min.X, 0, g.boxes[g.columns-1].Max.X, g.size.Y-gap)
+	if slices.ContainsFunc(g.title, func(line string) bool { return textWidth(line, titleSize) > over.Size().X }) {
+		over.Min.X, over.Max.X = 0, g.size.X
+	}
+	c.heading(g.title, titleSize, over)
 	for i, p := range g.panels {
 		p.draw(c, g.boxes[i])
 	}

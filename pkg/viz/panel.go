@@ -118,15 +118,25 @@ func (p *panel) measure(size vg.Point, titleRoom vg.Length) margins {
 func (p *panel) measureX(width vg.Length) vg.Length {
 	p.xTicks = p.x.ticks(int(width / 45))
 	need := widest(p.xTicks) + gap
-	p.slanted = p.x.names != nil && need > 25 && need*vg.Length(len(p.xTicks)) > width
+	p.slanted = p.x.names != nil && need > 25 && crowded(p.xTicks, width)
 	switch {
 	case p.slanted:
 		p.xTicks = every(p.xTicks, 1.8*tickSize, width)
 		return need*vg.Length(math.Sin(slant)) + tickSize/2
-	case p.x.names != nil || !p.x.log:
+	case p.x.names == nil && !p.x.log || p.x.names != nil && crowded(p.xTicks, width):
 		p.xTicks = every(p.xTicks, need, width)
 	}
 	return tickSize
+}
+
+// crowded reports whether neighbouring names would touch.
+func crowded(ticks []tick, width vg.Length) bool {
+	for i := 1; i < len(ticks); i++ {
+		if (textWidth(ticks[i-1].text, tickSize)+textWidth(ticks[i].text, tickSize))/2+gap > width/vg.Length(len(ticks)) {
+			return true
+		}
+	}
+	return false
 }
 
 // every keeps as many evenly spaced ticks as fit, when each needs some room.
@@ -153,9 +163,8 @@ func (p *panel) square() {
 	}
 }
 
-// inner returns the rectangle of the axes within a cell of the grid.
-func (p *panel) inner(cell vg.Rectangle, m margins) vg.Rectangle {
-	box := vg.Rectangle{Min: cell.Min.Add(pt(m.left, m.bottom)), Max: cell.Max.Sub(pt(m.right, m.top))}
+// fit returns the part of box that the axes take.
+func (p *panel) fit(box vg.Rectangle) vg.Rectangle {
 	if size := box.Size(); p.equal {
 		width := min(size.X, size.Y/p.aspect())
 		spare := size.Sub(pt(width, width*p.aspect())).Scale(0.5)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"image"
+	"image/color"
 	"path/filepath"
 	"strings"
 
@@ -60,7 +61,7 @@ func (f *Figure) Save(path string) error {
 	case ".svg":
 		content, err = g.vector(vgsvg.New(g.size.X, g.size.Y))
 	case ".pdf":
-		content, err = g.vector(vgpdf.New(g.size.X, g.size.Y))
+		content, err = g.vector(pdfCanvas{vgpdf.New(g.size.X, g.size.Y)})
 	case ".csv":
 		content, err = encodeCSV(f.records())
 	default:
@@ -84,4 +85,12 @@ func (g *page) vector(out vg.CanvasWriterTo) ([]byte, error) {
 	var buf bytes.Buffer
 	_, err := out.WriteTo(&buf)
 	return buf.Bytes(), err
+}
+
+// pdfCanvas hands over colours without premultiplied opacity, which vgpdf
+// would apply a second time.
+type pdfCanvas struct{ *vgpdf.Canvas }
+
+func (c pdfCanvas) SetColor(ink color.Color) {
+	c.Canvas.SetColor(color.RGBA(color.NRGBAModel.Convert(ink).(color.NRGBA)))
 }
