@@ -45,4 +45,5 @@ type Result struct {
 	Priors     []scalar.Mixture
 	Noise      float64
 	Status     Status // scores are mean log-densities of Problem.Data
+	SetAside   []int  // rows that the engine kept from steering the directions
 }

@@ -45,22 +45,20 @@ func Fit(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	for _, j := range p.Held {
 		directions.SetCol(j, mat.Col(nil, j, p.Start))
 	}
-	return fit.Result{Directions: directions, Priors: m.priors, Status: f.scored(m, status)}, nil
+	return fit.Result{Directions: directions, Priors: m.priors, Status: f.scored(m, status), SetAside: m.setAside}, nil
 }
 
 // convert turns Aᵀ into W or back, unless the model's directions are filters
 // already. It returns nil for a singular matrix.
 func convert(a mat.Matrix, filter bool) *mat.Dense {
-	var inverse mat.Dense
-	var condition mat.Condition
-	// Sources of very different scales look ill-conditioned, and do no harm.
-	if err := inverse.Inverse(a.T()); errors.As(err, &condition) && math.IsInf(float64(condition), 0) {
+	inverse, ok := Inverse(a.T())
+	switch {
+	case !ok:
 		return nil
-	}
-	if filter {
+	case filter:
 		return mat.DenseCopyOf(a)
 	}
-	return &inverse
+	return inverse
 }
 
 type fitter struct {
@@ -115,13 +113,15 @@ func (f *fitter) search(ctx context.Context, samples []*sample) *model {
 	for start := range max(f.Starts, 1) {
 		rng := fit.Rand(f.Seed, start)
 		var w *mat.Dense
-		for _, s := range slices.Compact(append([]*sample{whole.draw(startSize(whole.dim()))}, samples...)) {
-			var clear bool
-			if w, clear = fixedPoint(ctx, s, w, rng); clear {
+		var s *sample
+		for _, s = range slices.Compact(append([]*sample{whole.draw(startSize(whole.dim()))}, samples...)) {
+			var distinct bool
+			if w, distinct = explore(ctx, s, w, rng); distinct {
 				break
 			}
 		}
 		m := newModel(cmp.Or(w, identity(whole.dim())), nil)
+		f.roughStage(s, true).sketch(ctx, m)
 		if f.Starts > 1 {
 			f.roughStage(samples[0], true).learn(ctx, m)
 		}
@@ -167,7 +167,7 @@ func (f *fitter) withLearnedPriors(ctx context.Context, start *mat.Dense) (*mode
 // restore takes a model of the screened sample s back to the whole of the data,
 // and the held sources back to the scales that they had at the start.
 func (f *fitter) restore(m *model, s *sample, asides []aside, start *mat.Dense) {
-	m.w = s.outward(m.w)
+	m.w, m.setAside = s.outward(m.w), rowsOf(asides)
 	var inverse mat.Dense
 	if len(f.Held) > 0 {
 		_ = inverse.Inverse(start) // Fit has checked it

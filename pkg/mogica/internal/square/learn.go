@@ -3,6 +3,7 @@ package square
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -19,6 +20,8 @@ type model struct {
 	priors []scalar.Mixture
 	tables []*table // of learned priors; nil until they have been fitted
 	value  float64  // the likelihood on the last sample that was used
+
+	setAside []int
 }
 
 // stage is the work on one sample.
@@ -47,7 +50,7 @@ const maxComponents = 12
 func (s *stage) learner() scalar.Learner {
 	return scalar.Learner{
 		Scatter: max(0.2, 1e-6*s.count),
-		Price:   math.Log(s.count+1) + 5e-5*s.count,
+		Price:   0.6*math.Log(s.count+1) + 5e-5*s.count,
 		Tol:     max(0.01*s.Tol/defaultTol(s.sample), 1e-12*s.count),
 	}
 }
@@ -119,6 +122,25 @@ func (s *stage) learn(ctx context.Context, m *model) bool {
 	return false
 }
 
+// sketch takes a few steps with priors that see the sources blurred. A start
+// leaves a little of each source in the others, which splits the peaks of
+// discrete ones; sharp priors would fit those splinters and so preserve them.
+func (s *stage) sketch(ctx context.Context, m *model) {
+	p, err := s.measure(ctx, m.w, slices.Repeat([]density{odd.table}, s.dim()), false)
+	if err != nil {
+		return
+	}
+	learner := s.learner()
+	learner.MaxComponents, learner.Price, learner.Tol = maxComponents, learner.Price+0.01*s.count, 0.001*s.count
+	each(s.dim(), kernel.Job{Cost: 1 << 18}, func(_ *kernel.Worker, i int) {
+		bins := blurred(p.sums[i], s.count)
+		m.priors[i], _ = learner.Learn(bins, bins.Gaussian())
+		m.tables[i] = newTable(coarse, m.priors[i])
+	})
+	s.climb(ctx, m, s.densities(m), firstRound)
+	clear(m.tables)
+}
+
 // densities returns the tables of m's priors.
 func (s *stage) densities(m *model) []density {
 	densities := make([]density, s.dim())
@@ -153,5 +175,7 @@ func (s *stage) refit(m *model, p *pass, changes []float64) bool {
 	})
 	gain := floats.Sum(gains)
 	s.level += gain / s.count
-	return gain < 20*s.learner().Tol*float64(s.dim())
+	// A sample that crosses into another cell moves the best prior by a hair, so
+	// no tolerance can ask for less than this.
+	return gain < 0.2*float64(s.dim())*max(s.Tol/defaultTol(s.sample), 1)
 }

@@ -1,6 +1,7 @@
 package square
 
 import (
+	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,6 +18,16 @@ func product(a, b *mat.Dense) *mat.Dense {
 	var out mat.Dense
 	out.Mul(a, b)
 	return &out
+}
+
+// Inverse returns the inverse of a, or reports that there is none. It accepts
+// any finite condition number: sources of very different scales make that
+// large, and do no harm.
+func Inverse(a mat.Matrix) (*mat.Dense, bool) {
+	var inverse mat.Dense
+	var condition mat.Condition
+	singular := errors.As(inverse.Inverse(a), &condition) && math.IsInf(float64(condition), 0)
+	return &inverse, !singular
 }
 
 func transpose(a *mat.Dense) *mat.Dense { return mat.DenseCopyOf(a.T()) }

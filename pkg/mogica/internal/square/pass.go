@@ -24,6 +24,7 @@ type density interface {
 // summary holds the means over the samples that describe one source.
 type summary struct {
 	logProb   float64 // ln p(y)
+	pull      float64 // ψ(y)·y, of a table only
 	slope     float64 // ψ′(y)
 	stiffness float64 // ψ′(y)·y²
 	power     float64 // y²

@@ -13,9 +13,26 @@ import (
 
 // aside is a point whose rows take no part in finding the directions.
 type aside struct {
+	rows   []int
 	z      []float64 // in the units of the data
 	weight float64
 	width  float64 // the variance of the component that will describe it
+}
+
+// Screen returns, in order, the rows of whitened data that [Fit] sets aside
+// when it learns the priors.
+func Screen(ctx context.Context, data *kernel.Data) []int {
+	_, asides := screen(ctx, newSample(data))
+	return rowsOf(asides)
+}
+
+func rowsOf(asides []aside) []int {
+	var rows []int
+	for _, a := range asides {
+		rows = append(rows, a.rows...)
+	}
+	slices.Sort(rows)
+	return slices.Compact(rows)
 }
 
 // screen sets aside what says nothing about the directions but would dominate
@@ -29,7 +46,7 @@ func screen(ctx context.Context, s *sample) (*sample, []aside) {
 			return false
 		}
 		for _, rows := range groups {
-			a := aside{z: make([]float64, s.dim()), width: width}
+			a := aside{rows: rows, z: make([]float64, s.dim()), width: width}
 			s.data.At(a.z, rows[0])
 			for _, t := range rows {
 				a.weight += s.weight(t)

@@ -10,17 +10,52 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// tanhTable is the score of the logistic density, which tells peaked sources
-// from flat ones before anything is known about them.
-var tanhTable = func() *table {
-	g := grid{scale: 1, density: 8, below: 22, above: 22}
-	knots := g.knots()
+// probe is a score that detects one kind of departure from the Gaussian, through
+// the contrast E[y·ψ − ψ′], which is zero for a Gaussian of unit variance.
+type probe struct {
+	*table
+	power float64 // the variance of ψ for a Gaussian, less its linear part
+	noise float64 // the deviation of y·ψ − ψ′ for a Gaussian, at a fixed variance
+}
+
+// coarse is the grid on which sources are seen before their priors are known.
+var coarse = grid{scale: 1, density: 8, below: 22, above: 22}
+
+// The odd probe tells peaked sources from flat ones, and the even one finds skew.
+var (
+	odd  = newProbe(math.Tanh, 0.0274, 0.353)
+	even = newProbe(func(y float64) float64 { return math.Sqrt(1 + y*y) }, 0.165, 0.714)
+)
+
+func newProbe(psi func(float64) float64, power, noise float64) probe {
+	knots := coarse.knots()
 	score := make([]float64, len(knots))
-	for i, y := range knots {
-		score[i] = math.Tanh(y)
+	for i, y := range knots[:coarse.cells()+1] {
+		score[i] = psi(y)
 	}
-	return interpolate(g, knots, score, 0)
-}()
+	return probe{interpolate(coarse, knots, score, 0), power, noise}
+}
+
+func (p probe) contrast(sums []float64) float64 {
+	s := p.summarise(sums)
+	return s.pull - s.slope
+}
+
+// blend makes t the combination of the probes that best matches the score of a
+// histogram. It returns the strength of the evidence against a Gaussian, in
+// standard deviations for one sample.
+func blend(t *table, sums []float64, count float64) float64 {
+	a, b := odd.contrast(sums), even.contrast(sums)
+	evidence := math.Hypot(a/odd.noise, b/even.noise)
+	// Most sources are about symmetric, so skew that could be chance counts for less.
+	z := b * b * count / (even.noise * even.noise)
+	a, b = a/odd.power, b/even.power*z/(z+8)
+	if norm := math.Sqrt(a*a*odd.power + b*b*even.power); norm > 0 {
+		floats.ScaleTo(t.lines, a/norm, odd.lines)
+		floats.AddScaled(t.lines, b/norm, even.lines)
+	}
+	return evidence
+}
 
 // randomFilters returns random combinations of the samples. Unlike a random
 // matrix, they turn with the data, so the whole fit does.
@@ -35,57 +70,69 @@ func randomFilters(s *sample, rng *rand.Rand) *mat.Dense {
 	return w
 }
 
-// fixedPoint improves the filters w of s by Hyvärinen's symmetric fixed-point
-// iteration, which crosses the plateau around a random start in a few long
-// steps. With a nil w it starts at random. It also reports whether every source
-// stands clear of the sampling noise.
-func fixedPoint(ctx context.Context, s *sample, w *mat.Dense, rng *rand.Rand) (*mat.Dense, bool) {
-	white, ok := (&sample{data: s.data, weights: s.weights, total: s.total, count: s.count}).whitened(ctx)
+// explore looks for the sources among the rotations of s, from the filters w or,
+// if that is nil, at random. It also reports whether they all stand clear of the
+// sampling noise. If the samples do not span the space it returns w.
+func explore(ctx context.Context, s *sample, w *mat.Dense, rng *rand.Rand) (*mat.Dense, bool) {
+	white, ok := s.whitened(ctx)
 	if !ok {
 		return w, false
 	}
-	d := s.dim()
-	var turned *mat.Dense
+	var rotation *mat.Dense
 	if w == nil {
-		turned = randomFilters(white, rng)
+		rotation = randomFilters(white, rng)
 	} else {
-		turned = white.inward(s.outward(w))
+		rotation = white.inward(s.outward(w))
 	}
-	if turned, ok = orthogonalise(turned); !ok {
+	if rotation, ok = orthogonalise(rotation); !ok {
 		return w, false
 	}
-	densities := slices.Repeat([]density{tanhTable}, d)
-	// For a Gaussian source, E[y·tanh y − tanh′ y] has a deviation of 0.13/√n,
-	// and searching d dimensions for a large one finds more.
-	noise := 0.13 * (3 + math.Sqrt(float64(d))) / math.Sqrt(s.count)
+	rotation, distinct := fixedPoint(ctx, white, rotation)
+	untangle(ctx, white, rotation)
+	return s.inward(white.outward(rotation)), distinct
+}
+
+// fixedPoint is Hyvärinen's symmetric fixed-point iteration, with a blend of the
+// probes for each source. It crosses the plateau around a random start in a few
+// long steps. It also reports whether at most one source could be Gaussian.
+func fixedPoint(ctx context.Context, s *sample, w *mat.Dense) (*mat.Dense, bool) {
+	const still = 0.995 // the cosine of a step that is small enough
+	d := s.dim()
+	tables, densities := make([]*table, d), make([]density, d)
+	for i := range d {
+		tables[i] = &table{coarse, slices.Clone(odd.lines), odd.heights}
+		densities[i] = tables[i]
+	}
+	// A search of d Gaussian dimensions finds this much evidence by chance.
+	chance := (2.5 + math.Sqrt(float64(d))) / math.Sqrt(s.count)
 	var found, calm int
-	for iteration := 0; iteration < 30+d/2; iteration++ {
-		p, err := white.measure(ctx, turned, densities, true)
+	for range 30 + d/2 {
+		p, err := s.measure(ctx, w, densities, true)
 		if err != nil {
 			break
 		}
-		next, signs := p.pull, make([]float64, d)
-		found = 0
-		for i := range d {
-			floats.AddScaled(next.RawRowView(i), -p.summaries[i].slope, turned.RawRowView(i))
-			signs[i] = floats.Dot(next.RawRowView(i), turned.RawRowView(i))
+		for i, source := range p.summaries {
+			row := p.pull.RawRowView(i)
+			floats.AddScaled(row, -source.slope, w.RawRowView(i))
+			// Keeping each source's sign keeps its blend valid.
+			floats.Scale(math.Copysign(1, source.pull-source.slope), row)
 		}
-		if next, ok = orthogonalise(next); !ok {
+		next, ok := orthogonalise(p.pull)
+		if !ok {
 			break
 		}
-		calm++
-		for i, contrast := range signs {
-			if math.Abs(contrast) > noise {
+		found, calm = 0, calm+1
+		for i, t := range tables {
+			if blend(t, p.sums[i], s.count) > chance {
 				found++
-				if math.Abs(floats.Dot(next.RawRowView(i), turned.RawRowView(i))) < 0.995 {
+				if floats.Dot(next.RawRowView(i), w.RawRowView(i)) < still {
 					calm = 0
 				}
 			}
 		}
-		turned = next
-		if calm > 0 && found >= d-1 || calm > 4+d/8 {
+		if w = next; calm > 0 && found >= d-1 || calm > 4+d/8 {
 			break
 		}
 	}
-	return s.inward(white.outward(turned)), found >= d-1
+	return w, found >= d-1
 }

@@ -98,6 +98,7 @@ func (t *table) summarise(sums []float64) summary {
 		a, b := t.lines[2*cell], t.lines[2*cell+1]
 		n, first, second := sums[cellSlots*cell], sums[cellSlots*cell+1], sums[cellSlots*cell+2]
 		s.logProb += height*n - a*first - b*second/2
+		s.pull += a*first + b*second
 		s.slope += b * n
 		s.stiffness += b * second
 		s.power += second

@@ -1,0 +1,86 @@
+package mogica
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/square"
+)
+
+// squareEngine is the engine of Factorised, for both p_A and p_W:
+//
+//	ln p(z) = ln|det W| + Σ_i ln p_i(w_i·z)      A = W⁻¹
+type squareEngine struct {
+	filter bool
+	w, a   *mat.Dense
+	logDet float64
+	priors []scalar.Mixture
+}
+
+func newSquareEngine(m *model) (engine, error) {
+	inverse, ok := square.Inverse(m.white)
+	if !ok {
+		return nil, errors.New("the directions are not linearly independent")
+	}
+	e := squareEngine{filter: m.filter, w: inverse, a: m.white, priors: m.prior.(*IMoG).sources}
+	if m.filter {
+		e.w, e.a = mat.DenseCopyOf(m.white.T()), mat.DenseCopyOf(inverse.T())
+	}
+	e.logDet, _ = mat.LogDet(e.w)
+	return e, nil
+}
+
+func (e squareEngine) logProb(z []float64) float64 {
+	sum := e.logDet
+	for i, prior := range e.priors {
+		sum += prior.LogProb(floats.Dot(e.w.RawRowView(i), z))
+	}
+	return sum
+}
+
+func (e squareEngine) score(data *kernel.Data) (float64, error) {
+	score, err := square.Evaluate(context.Background(), data, e.w, e.priors, nil)
+	return score + e.logDet, err
+}
+
+func (e squareEngine) gradient(data *kernel.Data) (float64, *mat.Dense, error) {
+	var g mat.Dense
+	score, err := square.Evaluate(context.Background(), data, e.w, e.priors, &g)
+	if err != nil {
+		return 0, nil, err
+	}
+	g.Add(&g, e.a.T())
+	if e.filter {
+		return score + e.logDet, mat.DenseCopyOf(g.T()), nil
+	}
+	// A change dA changes W by −W·dA·W.
+	g.Scale(-1, &g)
+	return score + e.logDet, times(times(e.w.T(), &g), e.w.T()), nil
+}
+
+func (e squareEngine) means(data *kernel.Data, dst *mat.Dense) error {
+	return transform(data, e.w, dst)
+}
+
+// variances leaves dst at zero: the sample settles the sources.
+func (e squareEngine) variances(*kernel.Data, *mat.Dense) error { return nil }
+
+func (e squareEngine) logZ() (float64, float64) { return -e.logDet, 0 }
+
+func (e squareEngine) sampler(rng *rand.Rand) func([]float64) {
+	s := make([]float64, len(e.priors))
+	return func(z []float64) {
+		for i, prior := range e.priors {
+			s[i] = prior.Rand(rng)
+		}
+		for i := range z {
+			z[i] = floats.Dot(e.a.RawRowView(i), s)
+		}
+	}
+}
