@@ -204,7 +204,7 @@ func (f *fitting) model(result fit.Result, samples float64) (*model, error) {
 	m.history = history{
 		Status: result.Status.Shift(f.frame.LogJacobian), Samples: samples, SetAside: f.setAside,
 		LearnedPrior: f.Prior == nil, LearnedNoise: f.LearnNoise, Held: append([]int(nil), f.Hold.Sources...),
-		Unidentified: unidentified(m.prior, samples),
+		Unidentified: f.unidentified(m.prior, samples),
 	}
 	return m, m.build()
 }

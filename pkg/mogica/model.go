@@ -147,6 +147,8 @@ func (m *model) ConstantChannels() []int { return slices.Clone(m.frame.Constant)
 // gross outliers, at least three times as far out as every other row, and the
 // copies of one row that is far more common than any other, such as digital
 // silence. Either would capture the fit and say nothing about the sources.
+// In plain ICA, with default options, they only take no part in finding the
+// directions: the priors have components for them, and Status counts them.
 func (m *model) SetAside() []int { return slices.Clone(m.history.SetAside) }
 
 // Unidentified lists the fitted sources that cannot be told from Gaussian, if

@@ -19,13 +19,7 @@ type aside struct {
 	width  float64 // the variance of the component that will describe it
 }
 
-// Screen returns, in order, the rows of whitened data that [Fit] sets aside
-// when it learns the priors.
-func Screen(ctx context.Context, data *kernel.Data) []int {
-	_, asides := screen(ctx, newSample(data))
-	return rowsOf(asides)
-}
-
+// rowsOf returns the rows that were set aside, in order.
 func rowsOf(asides []aside) []int {
 	var rows []int
 	for _, a := range asides {
