@@ -128,7 +128,7 @@ func (a *axis) ticks(n int) []tick {
 			}
 		}
 		return ticks
-	case a.log && a.to-a.from >= 0.8:
+	case a.log && a.to-a.from >= 1:
 		return logTicks(a.from, a.to, n)
 	case a.log:
 		return linearTicks(math.Pow(10, a.from), math.Pow(10, a.to), n, false)
@@ -138,7 +138,7 @@ func (a *axis) ticks(n int) []tick {
 
 // linearTicks steps by 1, 2 or 5 times a power of ten.
 func linearTicks(lo, hi float64, n int, whole bool) []tick {
-	rough := (hi - lo) / float64(max(n, 3))
+	rough := (hi - lo) / max(float64(n), 3.2) // so that at least two ticks fall inside
 	exponent := math.Floor(math.Log10(rough))
 	step := math.Pow(10, exponent)
 	switch ratio := rough / step; {
@@ -171,6 +171,7 @@ func linearTicks(lo, hi float64, n int, whole bool) []tick {
 // halves too when there are few.
 func logTicks(from, to float64, n int) []tick {
 	stride := int(math.Ceil((to - from) / float64(max(n, 3)+1)))
+	few := to-from < min(2.2, float64(n)/2.5) || math.Floor(to)-math.Ceil(from) < 1
 	var ticks []tick
 	for e := int(math.Floor(from)); e <= int(math.Ceil(to)); e++ {
 		for m := 1; m <= 9 && (m == 1 || to-from <= 7); m++ {
@@ -179,7 +180,7 @@ func logTicks(from, to float64, n int) []tick {
 				continue
 			}
 			t := tick{value: v}
-			if m == 1 && e%stride == 0 || (m == 2 || m == 5) && to-from < min(2.2, float64(n)/2.5) {
+			if m == 1 && e%stride == 0 || few && (n > 3 && (m == 2 || m == 5) || n <= 3 && m == 3) {
 				if t.text = number(v); from < -3.5 || to > 4.5 {
 					t.text = scientific(v, 0)
 				}

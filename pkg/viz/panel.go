@@ -41,7 +41,15 @@ type view struct {
 }
 
 func (v view) at(x, y float64) vg.Point {
-	return pt(v.X(v.x.fraction(x)), v.Y(v.y.fraction(y)))
+	return pt(v.X(near(v.x.fraction(x))), v.Y(near(v.y.fraction(y))))
+}
+
+// near pulls in a fraction so far off the page that clipping would lose all its digits.
+func near(t float64) float64 {
+	if (t > 1e6 || t < -1e6) && finite(t) {
+		return math.Copysign(1e6, t)
+	}
+	return t
 }
 
 func (v view) points(xs, ys []float64) []vg.Point {

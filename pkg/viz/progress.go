@@ -6,16 +6,16 @@ import (
 	"time"
 
 	"github.com/janpfeifer/gonb/gonbui"
-	"github.com/mogica/mogica/pkg/mogica/survey"
+	"github.com/mogica/mogica/pkg/mogica"
 )
 
 // Progress returns a callback for the Progress field of any fit's options. In a
 // notebook it shows a bar with the fit's stage, iteration and score. The bar
 // appears only once the fit has run for a moment, and goes when the cell next
 // shows a figure, table or claim.
-func Progress(label string) func(survey.Progress) {
+func Progress(label string) func(mogica.Progress) {
 	b := newBar()
-	return func(p survey.Progress) {
+	return func(p mogica.Progress) {
 		b.update("", func() string {
 			return fmt.Sprintf("%s: %s, iteration %d, score %s", label, p.Stage, p.Iteration, number(p.Score))
 		})
