@@ -26,9 +26,9 @@ type AttiasOptions struct {
 	// fit does so by itself once the exact sum is too long. With D > M it tends
 	// to shrink columns of A away, so there it must be asked for.
 	Variational bool
-	// NoiseVar, if positive, is the variance of the noise in each channel.
+	// NoiseVariance, if positive, is the variance of the noise in each channel.
 	// Otherwise a full noise covariance is learned.
-	NoiseVar float64
+	NoiseVariance float64
 	// Hold names what stays as it is in Start, which must be an Attias model.
 	Hold AttiasHold
 	// Plain turns extrapolation off, which gives the textbook iterates.
@@ -103,7 +103,7 @@ func (f *attiasFit) start() ([]float64, error) {
 	if terms > mostTerms && !f.o.Variational {
 		return nil, fmt.Errorf("the exact sum has %.3g terms, and the limit is %d; use fewer sources or components, option Variational, or mogica.FitML", terms, mostTerms)
 	}
-	noise, errNoise := f.givenNoise(f.o.NoiseVar)
+	noise, errNoise := f.givenNoise(f.o.NoiseVariance)
 	a, err := f.startMixing(mixtures(priors).variance())
 	if err = cmp.Or(errNoise, err); err != nil {
 		return nil, err
@@ -169,7 +169,7 @@ func (f *attiasFit) update(ctx context.Context, next, params []float64) (float64
 	if !f.o.Hold.Mixing {
 		err = f.updateMixing(a, moments{e.Cross, e.Second})
 	}
-	if err == nil && f.o.NoiseVar == 0 {
+	if err == nil && f.o.NoiseVariance == 0 {
 		err = f.updateNoise(noise, a, moments{e.Cross, e.Second})
 	}
 	return e.Score, err

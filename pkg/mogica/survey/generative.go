@@ -44,11 +44,7 @@ func (laplace) draw(s []float64, rng *rand.Rand) {
 // generative returns the model of a finished fit, from its whitened parameters
 // and status. The noise may be empty. The caller sets prior and evaluate.
 func (p *problem) generative(a, noise []float64, status Status) generative {
-	g := generative{base: base{
-		frame:      p.frame,
-		directions: product(p.frame.Back, mat.NewDense(p.r, p.d, a)),
-		status:     status.Shift(p.frame.LogJacobian),
-	}}
+	g := generative{base: p.base(product(p.frame.Back, mat.NewDense(p.r, p.d, a)), status)}
 	if len(noise) > 0 {
 		g.noise = mat.NewSymDense(p.r, noise)
 	}
@@ -135,27 +131,13 @@ func (g *generative) NoiseCov() *mat.SymDense {
 func (g *generative) LogProb(x []float64) float64 { return g.logProb(x) }
 
 // Sample returns n draws of x, one to a row.
-func (g *generative) Sample(n int, seed uint64) (*mat.Dense, error) {
-	return sample(g.Rander(fit.Rand(seed, 0)), n, len(g.frame.Mean))
-}
-
-// sample collects n draws with m entries.
-func sample(source distmv.Rander, n, m int) (*mat.Dense, error) {
-	if n < 1 {
-		return nil, fmt.Errorf("cannot draw %d samples", n)
-	}
-	x := mat.NewDense(n, m, nil)
-	for t := range n {
-		source.Rand(x.RawRowView(t))
-	}
-	return x, nil
+func (g *generative) Sample(n int, seed uint64) *mat.Dense {
+	return fit.Sample(g.Rander, n, len(g.frame.Mean), seed)
 }
 
 // Rander returns a source of draws of x. A nil src is seeded at random.
 func (g *generative) Rander(src rand.Source) distmv.Rander {
-	if src == nil {
-		src = rand.NewPCG(rand.Uint64(), rand.Uint64())
-	}
+	// x is the mean plus loadings times the sources and standard normal noise.
 	loadings := g.directions
 	if g.noise != nil {
 		var chol mat.Cholesky
@@ -163,34 +145,17 @@ func (g *generative) Rander(src rand.Source) distmv.Rander {
 		loadings = &mat.Dense{}
 		loadings.Augment(g.directions, product(g.frame.Back, chol.RawU().T()))
 	}
-	_, causes := loadings.Dims()
-	return &mixer{g, loadings, make([]float64, causes), rand.New(src)}
-}
-
-// mixer draws x as the mean plus loadings times the sources and standard normal noise.
-type mixer struct {
-	model    *generative
-	loadings *mat.Dense
-	causes   []float64
-	rng      *rand.Rand
-}
-
-func (r *mixer) Rand(x []float64) []float64 {
-	m, d := r.model.Dims()
-	if x == nil {
-		x = make([]float64, m)
-	}
-	if len(x) != m {
-		panic(fmt.Sprintf("survey: a sample has %d entries but the model takes %d", len(x), m))
-	}
-	r.model.prior.draw(r.causes[:d], r.rng)
-	for i := d; i < len(r.causes); i++ {
-		r.causes[i] = r.rng.NormFloat64()
-	}
-	for j, mean := range r.model.frame.Mean {
-		x[j] = mean + floats.Dot(r.loadings.RawRowView(j), r.causes)
-	}
-	return x
+	m, d := g.Dims()
+	rng, causes := fit.NewRand(src), make([]float64, loadings.RawMatrix().Cols)
+	return fit.Sampler{Dim: m, Draw: func(x []float64) {
+		g.prior.draw(causes[:d], rng)
+		for i := d; i < len(causes); i++ {
+			causes[i] = rng.NormFloat64()
+		}
+		for j, mean := range g.frame.Mean {
+			x[j] = mean + floats.Dot(loadings.RawRowView(j), causes)
+		}
+	}}
 }
 
 // noiseLine describes the noise for a summary.

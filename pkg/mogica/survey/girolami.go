@@ -24,10 +24,10 @@ type Girolami struct{ generative }
 // GirolamiOptions are the settings of [FitGirolami].
 type GirolamiOptions struct {
 	Options
-	// NoiseVar is the variance of the noise in each channel. 0 is the noiseless
+	// NoiseVariance is the variance of the noise in each channel. 0 is the noiseless
 	// limit, unless LearnNoise is set.
-	NoiseVar float64
-	// LearnNoise learns a full noise covariance, from NoiseVar if that is given.
+	NoiseVariance float64
+	// LearnNoise learns a full noise covariance, from NoiseVariance if that is given.
 	LearnNoise bool
 	// Plain turns extrapolation off, which gives the textbook iterates.
 	Plain bool
@@ -47,7 +47,7 @@ func FitGirolami(ctx context.Context, x mat.Matrix, o GirolamiOptions) (*Girolam
 	if err != nil {
 		return nil, err
 	}
-	noise, errNoise := p.givenNoise(o.NoiseVar)
+	noise, errNoise := p.givenNoise(o.NoiseVariance)
 	a, err := p.startMixing(laplace{}.variance())
 	if err = cmp.Or(errNoise, err); err != nil {
 		return nil, err

@@ -28,9 +28,9 @@ type Lewicki struct {
 // LewickiOptions are the settings of [FitLewicki].
 type LewickiOptions struct {
 	Options
-	// NoiseVar is the variance of the noise in each channel, which is not
+	// NoiseVariance is the variance of the noise in each channel, which is not
 	// learned. 0 is the noiseless limit.
-	NoiseVar float64
+	NoiseVariance float64
 	// Beta is the sharpness β of the smoothed prior. 0 means 10.
 	Beta float64
 	// Rate is the learning rate η. 0 means 0.1.
@@ -60,7 +60,7 @@ func FitLewicki(ctx context.Context, x mat.Matrix, o LewickiOptions) (*Lewicki, 
 	if err != nil {
 		return nil, err
 	}
-	noise, errNoise := p.givenNoise(o.NoiseVar)
+	noise, errNoise := p.givenNoise(o.NoiseVariance)
 	a, err := p.startMixing(laplace{}.variance())
 	if err = cmp.Or(errNoise, err); err != nil {
 		return nil, err

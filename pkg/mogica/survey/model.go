@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/store"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
@@ -22,6 +23,7 @@ type base struct {
 	frame      *whiten.Frame
 	directions *mat.Dense // M×D, in the data's own units
 	status     Status
+	setAside   []int
 	evaluate   evaluator
 }
 
@@ -29,6 +31,12 @@ type base struct {
 // the objective over whitened data or, if sources is not nil, fills that N×D
 // matrix instead.
 type evaluator func(data *kernel.Data, sources *mat.Dense) (float64, error)
+
+// base returns the shared part of a finished fit, from its directions in the
+// data's own units and its whitened status. The caller sets evaluate.
+func (p *problem) base(directions *mat.Dense, status Status) base {
+	return base{frame: p.frame, directions: directions, status: status.Shift(p.frame.LogJacobian), setAside: p.setAside}
+}
 
 // Dims returns the numbers of channels and of sources.
 func (b *base) Dims() (m, d int) { return b.directions.Dims() }
@@ -44,6 +52,10 @@ func (b *base) Rank() int { return b.frame.Rank }
 
 // ConstantChannels lists the columns that did not vary, which the model ignores.
 func (b *base) ConstantChannels() []int { return slices.Clone(b.frame.Constant) }
+
+// SetAside lists the rows that took no part in the fit, nor in Status: a few gross
+// outliers, and the copies of one very common row, such as digital silence.
+func (b *base) SetAside() []int { return slices.Clone(b.setAside) }
 
 // Status says how the fit ended.
 func (b *base) Status() Status { return b.status.Clone() }
@@ -91,9 +103,7 @@ func (b *base) whitened(x mat.Matrix) (*kernel.Data, error) {
 
 // logProb returns the objective of one sample, or NaN if it has none.
 func (b *base) logProb(x []float64) float64 {
-	if len(x) != len(b.frame.Mean) {
-		panic(fmt.Sprintf("survey: a sample has %d entries but the model takes %d", len(x), len(b.frame.Mean)))
-	}
+	fit.MustHaveLength(x, len(b.frame.Mean))
 	score, err := b.Score(mat.NewDense(1, len(x), x))
 	if err != nil {
 		return math.NaN()
@@ -112,6 +122,9 @@ func (b *base) describe(title string, lines ...string) string {
 	if len(b.frame.Constant) > 0 {
 		lines = append(lines, fmt.Sprintf("constant channels, left out: %v", b.frame.Constant))
 	}
+	if len(b.setAside) > 0 {
+		lines = append(lines, fmt.Sprintf("%d outlying or repeated rows were set aside, the first being row %d", len(b.setAside), b.setAside[0]))
+	}
 	if d <= mostShown && m <= mostShown {
 		lines = append(lines, "directions, as columns:", fmt.Sprintf("%.4g", mat.Formatted(b.directions, mat.Prefix("  "), mat.Squeeze())))
 	}
@@ -124,10 +137,11 @@ type baseRecord struct {
 	Directions store.Matrix  `json:"directions"`
 	Frame      *whiten.Frame `json:"frame"`
 	Status     Status        `json:"status"`
+	SetAside   []int         `json:"rowsSetAside"`
 }
 
 func (b *base) record(kind string) baseRecord {
-	return baseRecord{store.NewHeader(kind), store.MatrixOf(b.directions), b.frame, b.status}
+	return baseRecord{store.NewHeader(kind), store.MatrixOf(b.directions), b.frame, b.status, b.setAside}
 }
 
 // restore checks a decoded record. The caller sets evaluate.
@@ -140,7 +154,7 @@ func (r baseRecord) restore() (base, error) {
 	if channels, dim := r.Frame.Dims(); channels != m || d < dim || d > MaxSources {
 		return base{}, fmt.Errorf("the directions are %d×%d but the frame maps %d channels to %d", m, d, channels, dim)
 	}
-	return base{frame: r.Frame, directions: directions, status: r.Status}, nil
+	return base{frame: r.Frame, directions: directions, status: r.Status, setAside: r.SetAside}, nil
 }
 
 // loaded returns the model, or nil if it cannot be read from path.

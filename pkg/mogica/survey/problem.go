@@ -13,6 +13,7 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/em"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/screen"
 	"github.com/mogica/mogica/pkg/mogica/internal/start"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
@@ -21,10 +22,11 @@ import (
 // the frame's coordinates, where the data have mean 0 and covariance I.
 type problem struct {
 	fit.Control
-	frame *whiten.Frame
-	data  *kernel.Data // packed
-	r, d  int          // entries in a whitened sample, and sources; r ≤ d
-	warm  Model        // Options.Start
+	frame    *whiten.Frame
+	data     *kernel.Data // packed
+	r, d     int          // entries in a whitened sample, and sources; r ≤ d
+	warm     Model        // Options.Start
+	setAside []int        // rows given weight 0
 }
 
 // prepare checks and whitens the input of a fit.
@@ -43,7 +45,7 @@ func prepare(x mat.Matrix, o Options) (*problem, error) {
 			return nil, fmt.Errorf("option Start has %d channels and %d sources, but the fit has %d and %d", m, d, rows.M, p.d)
 		}
 	}
-	if p.frame, err = whiten.Data(rows, p.d); err != nil {
+	if rows, p.frame, p.setAside, err = screen.Whiten(rows, p.d); err != nil {
 		return nil, err
 	}
 	_, p.r = p.frame.Dims()

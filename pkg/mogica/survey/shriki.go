@@ -63,9 +63,7 @@ func FitShriki(ctx context.Context, x mat.Matrix, o ShrikiOptions) (*Shriki, err
 		return nil, err
 	}
 	net := p.network(params)
-	filters := product(net.w, p.frame.Map)
-	b := base{frame: p.frame, directions: mat.DenseCopyOf(filters.T()), status: status.Shift(p.frame.LogJacobian)}
-	return newShriki(b, net.k), status.Err(ctx)
+	return newShriki(p.base(product(p.frame.Map.T(), net.w.T()), status), net.k), status.Err(ctx)
 }
 
 func (p *problem) climbShriki(ctx context.Context, recurrent bool) ([]float64, Status, error) {

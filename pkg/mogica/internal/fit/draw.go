@@ -1,0 +1,52 @@
+package fit
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distmv"
+)
+
+// Sampler is a distmv.Rander made from a function that fills one draw.
+type Sampler struct {
+	Dim  int
+	Draw func(dst []float64)
+}
+
+// Rand fills x with a draw, allocating it if it is nil.
+func (s Sampler) Rand(x []float64) []float64 {
+	if x == nil {
+		x = make([]float64, s.Dim)
+	}
+	MustHaveLength(x, s.Dim)
+	s.Draw(x)
+	return x
+}
+
+// MustHaveLength panics unless x has n entries, as gonum's LogProb and Rand do.
+func MustHaveLength(x []float64, n int) {
+	if len(x) != n {
+		panic(fmt.Sprintf("mogica: the slice has length %d, not %d", len(x), n))
+	}
+}
+
+// NewRand returns the random numbers of src. A nil src is seeded at random.
+func NewRand(src rand.Source) *rand.Rand {
+	if src == nil {
+		src = rand.NewPCG(rand.Uint64(), rand.Uint64())
+	}
+	return rand.New(src)
+}
+
+// Sample returns n draws as rows: an empty matrix unless n is positive.
+func Sample(rander func(rand.Source) distmv.Rander, n, dim int, seed uint64) *mat.Dense {
+	if n <= 0 {
+		return &mat.Dense{}
+	}
+	draws, r := mat.NewDense(n, dim, nil), rander(Rand(seed, 0))
+	for t := range n {
+		r.Rand(draws.RawRowView(t))
+	}
+	return draws
+}

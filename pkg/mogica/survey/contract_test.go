@@ -1,0 +1,77 @@
+package survey_test
+
+import (
+	"context"
+	"encoding/json"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/contract"
+	"github.com/mogica/mogica/pkg/mogica/internal/synth"
+	"github.com/mogica/mogica/pkg/mogica/survey"
+)
+
+// contracted is a pointer to the model type T.
+type contracted[T survey.Attias | survey.Lewicki | survey.Girolami | survey.Shriki] interface {
+	*T
+	survey.Model
+	json.Marshaler
+	json.Unmarshaler
+	Rank() int
+	ConstantChannels() []int
+}
+
+// subject completes s with a fitter, which has two channels and the given number of sources.
+func subject[T survey.Attias | survey.Lewicki | survey.Girolami | survey.Shriki, M contracted[T]](
+	s contract.Subject, sources int, fit func(context.Context, mat.Matrix, survey.Options) (M, error),
+) contract.Subject {
+	adapt := func(m M) *contract.Fitted {
+		return &contract.Fitted{Model: m, Apply: m.Sources, Score: m.Score, Rank: m.Rank(), Constant: m.ConstantChannels()}
+	}
+	s.Data = func(rng *rand.Rand) *mat.Dense {
+		return synth.Mix(synth.Sources(rng, 3000, sources, synth.Sparse), synth.Mixing(rng, 2, sources, 45))
+	}
+	s.Fit = func(ctx context.Context, x mat.Matrix, c contract.Settings) (*contract.Fitted, error) {
+		m, err := fit(ctx, x, survey.Options{
+			Sources: sources, Seed: c.Seed, MaxIter: c.MaxIter, Tol: c.Tol, Starts: c.Starts, Weights: c.Weights, Progress: c.Progress,
+		})
+		if m == nil {
+			return nil, err
+		}
+		return adapt(m), err
+	}
+	s.Load = func(data []byte) (*contract.Fitted, error) {
+		m := M(new(T))
+		if err := m.UnmarshalJSON(data); err != nil {
+			return nil, err
+		}
+		return adapt(m), nil
+	}
+	return s
+}
+
+func TestContract(t *testing.T) {
+	converging := contract.Subject{Same: 5e-3, Near: 0.03}
+	scheduled := contract.Subject{Same: 5e-3, Near: 0.03, Schedule: true}
+	for name, s := range map[string]contract.Subject{
+		"Attias": subject(converging, 3, func(ctx context.Context, x mat.Matrix, o survey.Options) (*survey.Attias, error) {
+			return survey.FitAttias(ctx, x, survey.AttiasOptions{Options: o})
+		}),
+		"AttiasVariational": subject(converging, 2, func(ctx context.Context, x mat.Matrix, o survey.Options) (*survey.Attias, error) {
+			return survey.FitAttias(ctx, x, survey.AttiasOptions{Options: o, Variational: true})
+		}),
+		"Lewicki": subject(scheduled, 3, func(ctx context.Context, x mat.Matrix, o survey.Options) (*survey.Lewicki, error) {
+			return survey.FitLewicki(ctx, x, survey.LewickiOptions{Options: o})
+		}),
+		"Girolami": subject(converging, 3, func(ctx context.Context, x mat.Matrix, o survey.Options) (*survey.Girolami, error) {
+			return survey.FitGirolami(ctx, x, survey.GirolamiOptions{Options: o})
+		}),
+		"Shriki": subject(converging, 2, func(ctx context.Context, x mat.Matrix, o survey.Options) (*survey.Shriki, error) {
+			return survey.FitShriki(ctx, x, survey.ShrikiOptions{Options: o})
+		}),
+	} {
+		t.Run(name, func(t *testing.T) { contract.Run(t, s) })
+	}
+}

@@ -1,0 +1,77 @@
+package survey
+
+import (
+	"errors"
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+func TestGirolamiIsALowerBound(t *testing.T) {
+	model := must(NewGirolami(threeLines, isotropic(2, 0.2)))
+	for _, x := range [][]float64{{0.1, -0.2}, {1.5, 0.7}, {-1, 2}} {
+		if gap := integrate(x, 0.2, logLaplace) - model.LogProb(x); !(gap > 0.01 && gap < 1) {
+			t.Errorf("at %v the bound is %g below the likelihood", x, gap)
+		}
+	}
+}
+
+func TestGirolamiIsExactWhenSquareAndNoiseless(t *testing.T) {
+	x, a := mixed(1, 300, 5, 5)
+	model := must(NewGirolami(a, nil))
+	sources := must(model.Sources(x))
+	if !mat.EqualApprox(product(sources, a.T()), x, 1e-8) {
+		t.Error("the sources do not mix to x")
+	}
+	want := -floats.Norm(flat(sources), 1)/300 - 5*math.Ln2 - math.Log(math.Abs(mat.Det(a)))
+	near(t, "the score", must(model.Score(x)), want, 1e-7)
+}
+
+func TestGirolamiNeverFalls(t *testing.T) {
+	x, _ := mixed(2, 1000, 2, 3)
+	for name, o := range map[string]GirolamiOptions{
+		"plain": {Plain: true, LearnNoise: true}, "learned noise": {LearnNoise: true}, "given noise": {NoiseVariance: 0.05},
+	} {
+		o.Sources, o.MaxIter = 3, 60
+		model, err := FitGirolami(t.Context(), x, o)
+		if err != nil && !errors.Is(err, mogica.ErrNotConverged) {
+			t.Fatal(err)
+		}
+		neverFalls(t, name, model.Status().Trace)
+	}
+}
+
+// At the best widths, the E step gives the bound's gradient in A: with noise by
+// Fisher's identity, and without it as the natural gradient.
+func TestGirolamiMomentsGiveTheGradient(t *testing.T) {
+	x, a := mixed(3, 200, 3, 5)
+	data := kernel.View(kernel.RowsOf(x), nil, nil)
+	for _, noise := range []*mat.SymDense{isotropic(3, 0.25), nil} {
+		gradient := mat.NewDense(3, 5, slopeOf(func(a []float64) float64 {
+			return must(must(NewGirolami(mat.NewDense(3, 5, a), noise)).Score(x))
+		}, flat(a)))
+		f := newBound(a, (&generative{noise: noise}).whitenedNoise())
+		_, e, err := f.expect(t.Context(), data, newWidths(data, 5), 300)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if pushed := flat(product(a, mat.NewDense(5, 5, e.second))); noise != nil {
+			allNear(t, "Σ·∂F/∂A", floats.SubTo(pushed, e.cross, pushed), flat(product(noise, gradient)), 1e-6)
+		} else {
+			allNear(t, "AAᵀ·∂F/∂A", floats.SubTo(pushed, pushed, flat(a)), flat(product(product(a, a.T()), gradient)), 1e-6)
+		}
+	}
+}
+
+// Far out the posterior's variance counts for little, so ξ ← |m| takes over, and
+// that iteration ends at the sources of least L1 norm.
+func TestGirolamiMeetsLewickiFarOut(t *testing.T) {
+	x := mat.NewDense(3, 2, []float64{3e4, 1e4, -1e4, 2e4, 1e3, -4e4})
+	mean, mode := must(must(NewGirolami(threeLines, nil)).Sources(x)), must(must(NewLewicki(threeLines, nil, 0)).Sources(x))
+	near(t, "the distance", floats.Distance(flat(mean), flat(mode), math.Inf(1))/1e4, 0, 1e-3)
+}
