@@ -54,7 +54,11 @@ func StandardErrors(ctx context.Context, data *kernel.Data, w mat.Matrix, priors
 // H is the Jacobian of that pair and V its covariance.
 func mixingVariances(ctx context.Context, data *kernel.Data, w *mat.Dense, priors []scalar.Mixture) (*mat.Dense, error) {
 	screened, _ := screen(ctx, newSample(data))
-	m, err := pairMoments(ctx, screened, w, priors)
+	centred := make([]scalar.Mixture, len(priors))
+	for i, prior := range priors {
+		centred[i] = prior.Affine(1, -screened.offset(w.RawRowView(i)))
+	}
+	m, err := screened.pairMoments(ctx, screened.inward(w), centred)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +76,7 @@ func mixingVariances(ctx context.Context, data *kernel.Data, w *mat.Dense, prior
 	return variances, nil
 }
 
-// moments are means over the samples, for centred sources y.
+// moments are means over the samples.
 type moments struct {
 	slopes   []float64 // ψ′_i·y_j²
 	squares  []float64 // ψ_i²·y_j²
@@ -80,19 +84,15 @@ type moments struct {
 	pulls    []float64 // ψ_i·y_i
 }
 
-func pairMoments(ctx context.Context, screened *sample, w *mat.Dense, priors []scalar.Mixture) (moments, error) {
+func (s *sample) pairMoments(ctx context.Context, w *mat.Dense, priors []scalar.Mixture) (moments, error) {
 	d, size := len(priors), len(priors)*kernel.Width
 	split := func(sums []float64) moments {
 		return moments{sums[:d*d], sums[d*d : 2*d*d], sums[2*d*d : 3*d*d], sums[3*d*d:]}
 	}
-	densities, centres := make([]exact, d), make([]float64, d)
+	densities := make([]exact, d)
 	for i, prior := range priors {
 		densities[i] = newExact(prior)
-		if screened.mean != nil {
-			centres[i] = floats.Dot(w.RawRowView(i), screened.mean)
-		}
 	}
-	s := &sample{data: screened.data, weights: screened.weights}
 	job := kernel.Job{Cost: d * (4*d + 100), Scratch: 4*size + exactRows*kernel.Width, Sum: make([]float64, 3*d*d+d)}
 	err := s.each(ctx, job, func(worker *kernel.Worker, b kernel.Block) {
 		scratch, sums := worker.Scratch, split(worker.Sum)
@@ -101,7 +101,6 @@ func pairMoments(ctx context.Context, screened *sample, w *mat.Dense, priors []s
 		for i, density := range densities {
 			source, psi := kernel.Row(y, i), kernel.Row(rows, scoreRow)
 			density.at(rows, source)
-			floats.AddConst(-centres[i], source)
 			copy(kernel.Row(slope, i), kernel.Row(rows, slopeRow))
 			kernel.Weigh(kernel.Row(square, i), psi, psi)
 			kernel.Weigh(kernel.Row(pull, i), psi, source)
@@ -114,7 +113,7 @@ func pairMoments(ctx context.Context, screened *sample, w *mat.Dense, priors []s
 		kernel.SymOuter(sums.products, pull, y)
 		kernel.Outer(sums.pulls, b.Weights, pull)
 	})
-	floats.Scale(1/screened.total, job.Sum)
+	floats.Scale(1/s.total, job.Sum)
 	m := split(job.Sum)
 	kernel.Mirror(m.products, d)
 	return m, err

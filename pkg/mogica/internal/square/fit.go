@@ -174,11 +174,7 @@ func (f *fitter) restore(m *model, s *sample, asides []aside, start *mat.Dense) 
 	}
 	for i, prior := range m.priors {
 		filter := m.w.RawRowView(i)
-		var centre float64
-		if s.mean != nil {
-			centre = floats.Dot(filter, s.mean)
-		}
-		prior = withMoments(prior, centre, 1)
+		prior = withMoments(prior, s.offset(filter), 1)
 		floats.Scale(s.total/f.all.total, prior.Weights)
 		for _, a := range asides {
 			prior.Weights = append(prior.Weights, a.weight/f.all.total)

@@ -170,6 +170,14 @@ func (s *sample) outward(w *mat.Dense) *mat.Dense {
 	return product(w, s.white)
 }
 
+// offset returns the mean output of a filter of the underlying data, which the samples lack.
+func (s *sample) offset(filter []float64) float64 {
+	if s.white == nil {
+		return 0
+	}
+	return floats.Dot(filter, s.mean)
+}
+
 // inward undoes outward.
 func (s *sample) inward(w *mat.Dense) *mat.Dense {
 	if s.white == nil {
