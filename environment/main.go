@@ -51,6 +51,8 @@ func dispatch(ctx context.Context, args []string) error {
 		return test(ctx, args[1:])
 	case "install":
 		return install(ctx, args[1:])
+	case "course":
+		return course(ctx, args[1:])
 	case "help":
 		fmt.Print(usage)
 		return nil

@@ -22,19 +22,20 @@ type Workspace struct {
 	Cache    string // all the launcher's files, shared between checkouts
 	GoRoot   string
 	ModCache string
+	GoCache  string
 }
 
 // Find returns the workspace of the checkout that holds the working directory.
 func Find(ctx context.Context) (*Workspace, error) {
-	out, err := Command(ctx, "go", "env", "-json", "GOMOD", "GOROOT", "GOMODCACHE").Output()
+	out, err := Command(ctx, "go", "env", "-json", "GOMOD", "GOROOT", "GOMODCACHE", "GOCACHE").Output()
 	if err != nil {
 		return nil, fmt.Errorf("asking go for its settings: %w", err)
 	}
-	var env struct{ GOMOD, GOROOT, GOMODCACHE string }
+	var env struct{ GOMOD, GOROOT, GOMODCACHE, GOCACHE string }
 	if err := json.Unmarshal(out, &env); err != nil {
 		return nil, fmt.Errorf("reading go's settings: %w", err)
 	}
-	w := &Workspace{Checkout: filepath.Dir(env.GOMOD), GoRoot: env.GOROOT, ModCache: env.GOMODCACHE}
+	w := &Workspace{Checkout: filepath.Dir(env.GOMOD), GoRoot: env.GOROOT, ModCache: env.GOMODCACHE, GoCache: env.GOCACHE}
 	if !IsCheckout(w.Checkout) {
 		return nil, errors.New("run this from the mogica checkout")
 	}

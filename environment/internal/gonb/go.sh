@@ -7,7 +7,12 @@ go=$GOROOT/bin/go
 # symbol table or debugging data.
 build() {
 	export GOPROXY=off GOGC=off GOMEMLIMIT=1GiB GOFLAGS="$GOFLAGS -vet=off '-ldflags=-s -w'"
-	exec "$go" "$@"
+	[ -z "$MOGICA_CELL_WRAPPER" ] && exec "$go" "$@"
+
+	# For grading, GoNB gets a script that runs the program within limits.
+	for program; do :; done
+	rm -f "$program"
+	"$go" "$@" && mv "$program" "$program.real" && cp "$MOGICA_CELL_WRAPPER" "$program"
 }
 
 case "$*" in

@@ -57,6 +57,7 @@ func Ensure(ctx context.Context, w *workspace.Workspace) (*Installation, error) 
 		"PYTHONPATH="+w.Path("environment", "python"),
 		"PYTHONSAFEPATH=1", // a file in the user's folder must not shadow a module
 		"PYTHONUNBUFFERED=1",
+		"GOROOT="+w.GoRoot, "GOMODCACHE="+w.ModCache, "GOCACHE="+w.GoCache, // the sandbox mounts these
 		"JUPYTER_PATH="+w.State(),
 		"JUPYTER_CONFIG_PATH="+w.Path("environment", "config"),
 		"JUPYTER_CONFIG_DIR="+filepath.Join(settings, "config"),

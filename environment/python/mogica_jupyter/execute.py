@@ -1,13 +1,14 @@
 """Execute one notebook on the Go kernel and say which cells failed."""
 
 import contextlib
+import logging
 import os
 import re
 import signal
-import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import FrameType
 from weakref import WeakSet
 
 from jupyter_client.manager import AsyncKernelManager
@@ -30,40 +31,47 @@ COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _managers: WeakSet[AsyncKernelManager] = WeakSet()
 
 
-def kill_kernels() -> None:
-    """Kill every kernel that this process started, with the cells they run."""
+def die_with_kernels() -> None:
+    """Make an interrupt end this process at once, with its kernels and the cells they run."""
+    signal.signal(signal.SIGINT, _stop)
+    signal.signal(signal.SIGTERM, _stop)
+
+
+def _stop(_signal: int, _frame: FrameType | None) -> None:
     for manager in list(_managers):
         if group := getattr(manager.provisioner, "pgid", None):
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(group, signal.SIGKILL)
+    os._exit(1)
+
+
+class _Manager(AsyncKernelManager):
+    """Starts the kernel through another command."""
+
+    prefix: Sequence[str] = ()
+
+    def format_kernel_cmd(self, extra_arguments: list[str] | None = None) -> list[str]:
+        return [*self.prefix, *super().format_kernel_cmd(extra_arguments)]
 
 
 @contextlib.contextmanager
-def started(client: NotebookClient) -> Iterator[None]:
-    """Run a kernel for the client, on sockets in a private temporary folder."""
-    with tempfile.TemporaryDirectory() as tmp, Path(tmp, "log").open("w+") as log:
-        manager = AsyncKernelManager(
-            kernel_name=KERNELSPEC["name"],
-            transport="ipc",
-            ip=f"{tmp}/s",
-            connection_file=f"{tmp}/connection.json",
-        )
-        _managers.add(manager)
-        client.km = manager
-        client.shutdown_kernel = "immediate"
-        client.reset_execution_trackers()
-        env = {**os.environ, "MOGICA_HEADLESS": "1", "TMPDIR": tmp}
-        with contextlib.ExitStack() as stack:
-            try:
-                stack.enter_context(
-                    client.setup_kernel(
-                        cleanup_kc=True, env=env, stdout=subprocess.DEVNULL, stderr=log
-                    )
-                )
-            except RuntimeError as error:
-                log.seek(0)
-                raise RuntimeError(f"the kernel did not start: {log.read()}") from error
-            yield
+def started(notebook: NotebookNode, folder: Path, tmp: Path, prefix: Sequence[str] = ()) -> Iterator[NotebookClient]:
+    """Run a kernel in a folder, with its sockets and files in tmp, through the command prefix."""
+    manager = _Manager(kernel_name=KERNELSPEC["name"], transport="ipc", ip=f"{tmp}/s", connection_file=f"{tmp}/c.json")
+    manager.prefix = prefix
+    _managers.add(manager)
+    client = NotebookClient(
+        notebook, manager, allow_errors=True, record_timing=False, coalesce_streams=True, shutdown_kernel="immediate"
+    )
+    client.log = logging.Logger("nbclient", logging.CRITICAL)  # callers report time-outs themselves
+    env = {**os.environ, "MOGICA_HEADLESS": "1", "TMPDIR": str(tmp)}
+    with (tmp / "log").open("w+") as log, contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(client.setup_kernel(cleanup_kc=True, cwd=str(folder), env=env, stdout=log, stderr=log))
+        except RuntimeError as error:
+            log.seek(0)
+            raise RuntimeError(f"the kernel did not start: {log.read()}") from error
+        yield client
 
 
 def text_of(output: NotebookNode) -> str:
@@ -98,19 +106,12 @@ def failure(cell: NotebookNode) -> str | None:
 
 def execute(notebook: NotebookNode, folder: Path, timeout: int) -> list[str]:
     """Execute the notebook in place, in a folder, and describe each failed cell."""
-    client = NotebookClient(
-        notebook,
-        timeout=timeout,
-        allow_errors=True,
-        record_timing=False,
-        coalesce_streams=True,
-        resources={"metadata": {"path": str(folder)}},
-    )
     cells = [(i, c) for i, c in enumerate(notebook.cells) if c.cell_type == "code"]
     for _, cell in cells:
         cell.outputs, cell.execution_count = [], None
     failures = []
-    with started(client):
+    with tempfile.TemporaryDirectory() as tmp, started(notebook, folder, Path(tmp)) as client:
+        client.timeout = timeout
         for number, (index, cell) in enumerate((c for c in cells if c[1].source.strip()), 1):
             name = f"cell [{number}] ({_first_line(cell.source)})"
             if len(MAIN_LINE.findall(cell.source)) > 1:

@@ -8,6 +8,9 @@ from nbformat import NotebookNode
 
 from .execute import KERNELSPEC
 
+CHECKOUT = Path(__file__).resolve().parents[3]
+SHIPPED = CHECKOUT / "notebooks"
+
 
 class UnreadableError(Exception):
     """A file is not a notebook."""

@@ -26,9 +26,7 @@ class Site:
         self.out, self.root, self.notebooks = out, root, notebooks
         self.index = out / "index.html"
         self._lock = threading.Lock()
-        self._exporter = HTMLExporter(
-            extra_template_paths=[str(TEMPLATES)], template_file="page.html.j2"
-        )
+        self._exporter = HTMLExporter(extra_template_paths=[str(TEMPLATES)], template_file="page.html.j2")
         self._exporter.log.setLevel("ERROR")
         out.mkdir(parents=True, exist_ok=True)
         copy_mathjax(out / "mathjax")

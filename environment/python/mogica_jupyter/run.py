@@ -2,19 +2,15 @@
 
 import argparse
 import os
-import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import FrameType
 
 from . import notebooks
-from .execute import KERNELSPEC, execute, kill_kernels
+from .execute import KERNELSPEC, die_with_kernels, execute
 from .pages import Site
 from .report import report
-
-SHIPPED = Path(__file__).resolve().parents[3] / "notebooks"
 
 
 def run_one(path: Path, site: Site, options: argparse.Namespace) -> bool:
@@ -41,11 +37,6 @@ def _shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _stop(_signal: int, _frame: FrameType | None) -> None:
-    kill_kernels()
-    os._exit(1)
-
-
 def main() -> int:
     """Run the notebooks that the command line names."""
     parser = argparse.ArgumentParser()
@@ -61,9 +52,8 @@ def main() -> int:
     if not paths:
         sys.exit(f"There is no notebook in {', '.join(map(str, options.targets))}.")
     root = Path(os.path.commonpath([p.parent for p in paths]))
-    site = Site(options.out.resolve(), SHIPPED if root.is_relative_to(SHIPPED) else root, paths)
-    signal.signal(signal.SIGINT, _stop)
-    signal.signal(signal.SIGTERM, _stop)
+    site = Site(options.out.resolve(), notebooks.SHIPPED if root.is_relative_to(notebooks.SHIPPED) else root, paths)
+    die_with_kernels()
     with ThreadPoolExecutor(options.jobs) as pool:
         passed = list(pool.map(lambda path: run_one(path, site, options), paths))
     site.write_index()

@@ -1,0 +1,112 @@
+"""Run an assignment's cells so that a mistake costs only the checks that depend on it."""
+
+import re
+import secrets
+
+from nbformat import NotebookNode, v4
+from nbgrader import utils
+
+from . import cells
+from .kernel import Kernel, Outcome
+
+LIBRARY = "github.com/mogica/mogica/pkg/mogica"
+HIDDEN_MARK = "mogica-hidden"
+HIDDEN_HEADING = "Hidden checks:"
+NOISE = re.compile(r"^(=== RUN .*|--- (PASS|FAIL): TestGraded.*|PASS|FAIL|exit status \d+|)\n", re.MULTILINE)
+IMPORTS = re.compile(r"^import \((.*?)^\)", re.MULTILINE | re.DOTALL)
+
+
+class Grader:
+    """Feeds the cells of one notebook to a kernel."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
+        self._given: list[str] = []
+        self._off_limits = ["embed"]  # it could copy a check's source into the program
+        self._secret = f"mogica-{secrets.token_hex(8)}"
+
+    def run(self, cell: NotebookNode) -> None:
+        """Run a code cell and set its outputs. nbgrader takes an error output as no marks."""
+        if cells.is_check(cell):
+            outcome = self.check(cell.source)
+        else:
+            declarations, program = cells.split(cell.source)
+            outcome = self.declare(declarations, given=utils.is_locked(cell))
+            if outcome.ok and program:
+                outcome = self._kernel.run(program)
+        text = NOISE.sub("", outcome.text + "\n")
+        cell.outputs = outcome.pictures
+        if not outcome.ok:
+            cell.outputs.append(v4.new_output("error", ename="Failed", evalue="", traceback=text.splitlines()))
+        elif text:
+            cell.outputs.append(v4.new_output("stream", name="stdout", text=text))
+
+    def declare(self, declarations: str, given: bool = False) -> Outcome:
+        """Add declarations, unless they would break later cells or use what is off limits."""
+        if not re.sub(r"//.*", "", declarations).strip():
+            return Outcome(True)
+        outcome = self._kernel.run(f'{declarations}\n%%\nprintln("\\n{self._secret}")')
+        if not outcome.compiled:
+            return outcome
+        if not self._reached_end(outcome):
+            problem = "The program stops before it reaches main: look at init functions and package-level variables."
+        elif used := self._forbidden(declarations):
+            problem = f"This uses {used}, which is off limits in answers. You may use it after a %% line."
+        else:
+            self._kernel.keep(declarations)
+            if given:
+                self._given.append(declarations)
+                self._off_limits += cells.off_limits(declarations)
+            return outcome
+        self._kernel.undo()
+        return Outcome(False, f"{outcome.text}\n{problem}\nThe cell was left out.")
+
+    def check(self, source: str) -> Outcome:
+        """Run a check. It passes only if its test function returns without having failed."""
+        names = cells.TEST.findall(source)
+        if len(names) != 1:
+            return Outcome(False, "A check must hold exactly one func Test….")
+        body = cells.HIDDEN_START.sub(rf'println("\\n{HIDDEN_MARK}")', cells.COMMAND.sub("", source))
+        witness = (
+            f'func TestGraded(t *testing.T) {{ {names[0]}(t); if !t.Failed() {{ println("\\n{self._secret}") }} }}'
+        )
+        # The given declarations come again, in case an answer has replaced one.
+        outcome = self._kernel.run("\n".join(["%test -test.v -test.run=^TestGraded$", *self._given, body, witness]))
+        if outcome.compiled:
+            self._kernel.forget(f"TestGraded {names[0]}")
+        outcome.ok = self._reached_end(outcome)
+        outcome.pictures = []
+        if not outcome.compiled:
+            outcome.text = _not_compiled(outcome.text, hidden=HIDDEN_MARK in body)
+        outcome.text = re.sub(r"^ *main_test\.go:\d+: ", "", outcome.text, flags=re.MULTILINE)
+        outcome.text = outcome.text.replace(HIDDEN_MARK, HIDDEN_HEADING)
+        outcome.text += "\nPassed." if outcome.ok else "\nNot passed."
+        return outcome
+
+    def _reached_end(self, outcome: Outcome) -> bool:
+        reached = outcome.ok and self._secret in outcome.text
+        outcome.text = outcome.text.replace(self._secret, "")
+        return reached
+
+    def _forbidden(self, declarations: str) -> str | None:
+        """Return a forbidden package that the kernel's declarations import, or a name that these use."""
+        block = IMPORTS.search(self._kernel.program())
+        code = re.sub(r"//.*", "", declarations)
+        for alias, path in re.findall(r'(\S*) *"(.*)"', block[1] if block else ""):
+            package = path.rpartition("/")[2]
+            if path.startswith(LIBRARY) or package in self._off_limits:
+                return f"package {package}"
+            qualifier = "" if alias == "." else rf"{alias or package}\s*\.\s*"
+            for owner, _, name in (entry.partition(".") for entry in self._off_limits):
+                if owner == package and re.search(rf"\b{qualifier}{name}\b", code):
+                    return f"{owner}.{name}"
+        return None
+
+
+def _not_compiled(errors: str, hidden: bool) -> str:
+    """Explain a check that did not compile. The compiler may quote hidden lines, so its words go with them."""
+    missing = ", ".join(dict.fromkeys(re.findall(r"undefined: (\w+)", errors)))
+    cause = (
+        f"{missing} is not defined: see the error under its cell" if missing else "has a function's signature changed?"
+    )
+    return f"The check does not compile; {cause}\n{HIDDEN_MARK if hidden else ''}\n{errors}"

@@ -1,0 +1,56 @@
+"""Confine the grading kernel with bubblewrap.
+
+There are two walls. The kernel and the compiler see the system's programs, Go
+and the library's source. Inside that, cell.sh gives the program of each cell
+nothing but its working folder. Neither has a network.
+"""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ..notebooks import CHECKOUT
+
+WRAPPER = Path(__file__).with_name("cell.sh")
+ISOLATE = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
+LIBRARY = ["go.mod", "go.sum", "pkg", "data", "internal"]  # not notebooks or .git, which hold solutions
+
+
+@functools.cache
+def obstacle() -> str | None:
+    """Return why there can be no sandbox here, or None if there can."""
+    if sys.platform != "linux":
+        return "bubblewrap runs only on Linux"
+    if (bwrap := shutil.which("bwrap")) is None:
+        return "bubblewrap (bwrap) is not installed"
+    wall = [bwrap, *ISOLATE, "--ro-bind", "/", "/"]
+    trial = subprocess.run([*wall, "--proc", "/proc", *wall, "true"], capture_output=True, text=True)
+    return f"this system does not let bubblewrap run ({trial.stderr.strip()})" if trial.returncode else None
+
+
+def kernel_prefix(tmp: Path, memory_mb: int, confined: bool) -> list[str]:
+    """Return the command through which to start a grading kernel that keeps its files in tmp."""
+    wrapper = shutil.copy(WRAPPER, tmp)
+    limits = [f"MOGICA_CELL_WRAPPER={wrapper}", f"MOGICA_MEMORY_MB={memory_mb}"]
+    if not confined:
+        return ["env", *limits]
+    bwrap = Path(shutil.which("bwrap") or "bwrap").resolve()
+    cache = os.environ["GOCACHE"]
+    readable = [
+        *SYSTEM,
+        *(os.environ[name] for name in ("GOROOT", "GOMODCACHE", "JUPYTER_PATH")),
+        *(CHECKOUT / name for name in LIBRARY),
+        bwrap,
+        bwrap.parents[1] / "lib",
+    ]
+    command = [str(bwrap), *ISOLATE, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    for path in map(str, readable):
+        command += ["--ro-bind-try", path, path]
+    for path in (cache, str(tmp)):
+        command += ["--bind", path, path]
+    settings = [f"MOGICA_BWRAP={bwrap}", "MOGICA_HEADLESS=1", f"GOCACHE={cache}", f"TMPDIR={tmp}", "HOME=/tmp"]
+    return [*command, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", *limits, *settings]
