@@ -13,8 +13,13 @@ import (
 // newEngine returns the engine for the model's method: a posterior for p_A,
 // and a normalised for p_W.
 func (m *model) newEngine() (engine, error) {
-	if m.method == Factorised {
+	switch m.method {
+	case Factorised:
 		return newSquareEngine(m)
+	case MeanField:
+		return newMeanFieldEngine(m)
+	case Sampling:
+		return newSamplingEngine(m)
 	}
 	terms, err := m.terms()
 	return sumEngine{terms}, err
@@ -27,6 +32,9 @@ func (f *fitting) solve(ctx context.Context, p fit.Problem) (fit.Result, error) 
 		f.setAside = append(f.setAside, result.SetAside...)
 		slices.Sort(f.setAside)
 		return result, err
+	}
+	if f.Method.approximate() {
+		return fitApproximately(ctx, p)
 	}
 	var given exact.Prior
 	if f.Prior != nil {

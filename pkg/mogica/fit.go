@@ -71,7 +71,11 @@ func fitModel(ctx context.Context, x mat.Matrix, o Options, filter bool) (*model
 	if err != nil {
 		return nil, err
 	}
-	return f.model(result, problem.Data.TotalWeight())
+	m, err := f.model(result, problem.Data.TotalWeight())
+	if err == nil && f.Method.approximate() {
+		err = m.rescore(ctx, problem.Data)
+	}
+	return m, err
 }
 
 // whiten finds the frame, and with it the number of sources and the method.

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/hmc"
 	"github.com/mogica/mogica/pkg/mogica/internal/store"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
@@ -14,12 +15,13 @@ import (
 // modelRecord is a saved ML or EBM.
 type modelRecord struct {
 	store.Header
-	Directions store.Matrix  `json:"directions"`
-	Prior      priorRecord   `json:"prior"`
-	Noise      float64       `json:"noiseVariance"`
-	Method     Method        `json:"method"`
-	Frame      *whiten.Frame `json:"frame"`
-	Fit        history       `json:"fit"`
+	Directions store.Matrix    `json:"directions"`
+	Prior      priorRecord     `json:"prior"`
+	Noise      float64         `json:"noiseVariance"`
+	Method     Method          `json:"method"`
+	Frame      *whiten.Frame   `json:"frame"`
+	Fit        history         `json:"fit"`
+	Normaliser *hmc.Normaliser `json:"whitenedNormaliser,omitempty"`
 }
 
 // priorRecord is a saved prior, with the arguments of its constructor.
@@ -46,6 +48,7 @@ func (m *model) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(modelRecord{
 		store.NewHeader(m.kind()), store.MatrixOf(m.directions), m.prior.record(), m.noise, m.method, m.frame, m.history,
+		m.savedNormaliser(),
 	})
 }
 
@@ -71,6 +74,9 @@ func (m *model) restore(data []byte, filter bool) error {
 	}
 	restored = model{filter: filter, frame: rec.Frame, directions: directions, prior: prior, noise: rec.Noise, method: rec.Method, history: rec.Fit}
 	if err := restored.build(); err != nil {
+		return err
+	}
+	if err := restored.restoreNormaliser(rec.Normaliser); err != nil {
 		return err
 	}
 	*m = restored

@@ -105,3 +105,28 @@ func NeedsMeans(data, model Sums, k int, n float64) bool {
 	}
 	return statistic > float64(k-1)*math.Log(n)
 }
+
+// Slope returns the average of ∂ ln Z/∂μ.
+func (s Sums) Slope() float64 {
+	var slope float64
+	for k := range len(s) / kernel.BlurSums {
+		slope -= s.at(k).byMean
+	}
+	return slope
+}
+
+// Stretch returns the step of Fisher scoring in the logarithm of the source's
+// scale, if the sums were taken with m's variances raised to floor. What was
+// added to them counts as noise, which does not scale with the source.
+func (s Sums) Stretch(m scalar.Mixture, floor float64) float64 {
+	var gradient, information float64
+	for k, variance := range m.Variances {
+		c, mean := s.at(k), m.Means[k]
+		if variance <= floor {
+			variance = 0
+		}
+		gradient += variance*c.byVariance + mean*c.byMean
+		information += 2*variance*variance*c.varianceInfo + mean*mean*c.meanInfo
+	}
+	return max(-longestStep, min(longestStep, gradient/(information+0.02)))
+}

@@ -36,3 +36,8 @@ func Fill(block []float64, v float64) {
 		Affine(Row(block, i), Ones(), v, 0)
 	}
 }
+
+var zeros = NewBlock(1)
+
+// Zeros returns a read-only row of zeros.
+func Zeros() []float64 { return zeros }

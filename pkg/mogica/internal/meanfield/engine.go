@@ -62,6 +62,7 @@ type Engine struct {
 	m, d      int
 	priors    []blur.Prior
 	toBasis   *mat.Dense // M×M
+	fromBasis *mat.Dense
 	b         *mat.Dense // A in that basis
 	minusB    []float64
 	bT        []float64
@@ -120,6 +121,7 @@ func (e *Engine) chooseBasis(model Model) error {
 		return errors.New("the mixing matrix and the noise do not reach every direction of the data")
 	}
 	e.toBasis, e.noise = mat.DenseCopyOf(inverse.T()), make([]float64, e.m)
+	e.fromBasis = mat.DenseCopyOf(factor.RawU().T())
 	e.constant = -(factor.LogDet() + float64(e.m)*scalar.Log2Pi) / 2
 	if !e.noisy {
 		return nil
@@ -130,7 +132,7 @@ func (e *Engine) chooseBasis(model Model) error {
 		return errors.New("the noise covariance is not finite")
 	}
 	eigen.VectorsTo(&axes)
-	e.toBasis = kernel.Product(axes.T(), e.toBasis)
+	e.toBasis, e.fromBasis = kernel.Product(axes.T(), e.toBasis), kernel.Product(e.fromBasis, &axes)
 	for k, v := range eigen.Values(nil) {
 		e.noise[k] = max(0, min(1, v))
 	}

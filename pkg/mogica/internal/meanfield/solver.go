@@ -151,8 +151,6 @@ func (p *separate) solve(s *state) {
 // leastPivot keeps rounding from making R indefinite. The data have unit variance.
 const leastPivot = 1e-14
 
-var zeros = kernel.NewBlock(1)
-
 // factorise computes row j of L, apart from its diagonal, and of L⁻¹.
 func (p *separate) factorise(s *state, j int) {
 	for k := range j {
@@ -166,7 +164,7 @@ func (p *separate) factorise(s *state, j int) {
 	kernel.Sqrt(pivot, pivot)
 	kernel.Over(pivot, kernel.Ones(), pivot)
 	for k := range j {
-		kernel.Eliminate(p.column(s, k, j, j+1), zeros, p.row(s, j, k, j), p.column(s, k, k, j), pivot)
+		kernel.Eliminate(p.column(s, k, j, j+1), kernel.Zeros(), p.row(s, j, k, j), p.column(s, k, k, j), pivot)
 	}
 }
 

@@ -1,0 +1,50 @@
+package mogica
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/blur"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/meanfield"
+)
+
+// meanFieldEngine is the engine of MeanField.
+type meanFieldEngine struct{ *meanfield.Engine }
+
+func newMeanFieldEngine(m *model) (engine, error) {
+	e, err := meanfield.New(
+		meanfield.Model{A: m.white, Noise: m.whiteNoise(), Priors: blur.Mixtures(m.prior.(*IMoG).sources)},
+		meanfield.Default(m.white.Dims()))
+	return meanFieldEngine{e}, err
+}
+
+// single returns data with the one sample z.
+func single(z []float64) *kernel.Data {
+	return kernel.View(kernel.Rows{Data: z, N: 1, M: len(z), Stride: len(z)}, nil, nil)
+}
+
+func (e meanFieldEngine) logProb(z []float64) float64 {
+	logProb, _ := e.score(single(z)) // it is never cancelled
+	return logProb
+}
+
+func (e meanFieldEngine) score(data *kernel.Data) (float64, error) {
+	return e.Score(context.Background(), data)
+}
+
+func (e meanFieldEngine) gradient(data *kernel.Data) (float64, *mat.Dense, error) {
+	g, err := e.Gradient(context.Background(), data)
+	return g.Score, g.A, err
+}
+
+func (e meanFieldEngine) means(data *kernel.Data, dst *mat.Dense) error {
+	raw := dst.RawMatrix()
+	return e.Each(context.Background(), data, func(b kernel.Block, p meanfield.Posterior) { b.Scatter(raw.Data, raw.Stride, p.Mean) })
+}
+
+func (e meanFieldEngine) variances(data *kernel.Data, dst *mat.Dense) error {
+	raw := dst.RawMatrix()
+	return e.Each(context.Background(), data, func(b kernel.Block, p meanfield.Posterior) { b.Scatter(raw.Data, raw.Stride, p.Variance) })
+}

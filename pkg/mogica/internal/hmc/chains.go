@@ -1,0 +1,137 @@
+package hmc
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// Chains is a block of Markov chains, one in each lane.
+//
+// They sample target^β·N(0, I)^(1−β), which at the default β = 1 is the target.
+type Chains struct {
+	X    []float64 // the states: M rows
+	Step float64   // the length ε of a leapfrog step, which each chain varies by ±20%
+
+	logProb []float64 // the target's, at X
+	shy     float64   // 1 − β
+	rng     *rand.Rand
+}
+
+// NewChains returns chains whose m entries are drawn from the standard normal.
+func NewChains(m int, step float64, rng *rand.Rand) *Chains {
+	c := &Chains{X: kernel.NewBlock(m), Step: step, logProb: kernel.NewBlock(1), rng: rng}
+	c.normal(c.X)
+	return c
+}
+
+func (c *Chains) normal(dst []float64) {
+	for i := range dst {
+		dst[i] = c.rng.NormFloat64()
+	}
+}
+
+// Enter must be called before a move whenever X or the target has changed.
+// Here and in the moves, scratch is as long as the target's Job says.
+func (c *Chains) Enter(t *Target, scratch []float64) { t.LogProb(c.logProb, c.X, scratch) }
+
+// Move makes one transition of hybrid Monte Carlo with the given number of
+// leapfrog steps, and returns the share of the chains that moved.
+func (c *Chains) Move(t *Target, leaps int, scratch []float64) float64 {
+	take := func(rows int) []float64 { return kernel.Carve(&scratch, rows) }
+	x, momentum, force, step, gain := take(t.m), take(t.m), take(t.m), take(1), take(1)
+	for lane := range step {
+		step[lane] = c.Step * (0.8 + 0.4*c.rng.Float64())
+	}
+	kick := func(part float64) {
+		t.gradient(force, x, scratch)
+		kernel.Affine(force, force, part*(1-c.shy), 0)
+		kernel.AddTimes(momentum, force, step)
+		if c.shy > 0 {
+			kernel.Affine(force, x, part*c.shy, 0)
+			kernel.SubTimes(momentum, force, step)
+		}
+	}
+	copy(x, c.X)
+	c.normal(momentum)
+	kernel.LaneDot(gain, momentum, momentum)
+	for leap := range leaps {
+		kick(min(float64(leap)+0.5, 1)) // two half kicks meet between steps
+		kernel.AddTimes(x, momentum, step)
+	}
+	kick(0.5)
+	kernel.LaneDot(step, momentum, momentum)
+	kernel.Minus(gain, gain, step)
+	kernel.Affine(gain, gain, 0.5, 0)
+	return c.decide(t, x, gain, scratch)
+}
+
+// stretch proposes to multiply each state by a random factor. Sparse experts
+// give a density whose mass lies at very different distances from the origin,
+// and Move alone travels slowly between them.
+func (c *Chains) stretch(t *Target, scratch []float64) {
+	x, factor, gain := kernel.Carve(&scratch, t.m), kernel.Carve(&scratch, 1), kernel.Carve(&scratch, 1)
+	for lane := range factor {
+		// Most are of the size that a Gaussian accepts, and a quarter are leaps.
+		if factor[lane] = c.rng.NormFloat64(); c.rng.IntN(4) > 0 {
+			factor[lane] *= 1.5 / math.Sqrt(float64(t.m))
+		}
+	}
+	kernel.Affine(gain, factor, float64(t.m), 0)
+	kernel.Exp(factor, factor)
+	kernel.Times(x, c.X, factor)
+	c.decide(t, x, gain, scratch)
+}
+
+// decide applies Metropolis's rule to the proposal x. The row gain holds the
+// logarithm of the acceptance ratio apart from the densities. NaN is refused.
+func (c *Chains) decide(t *Target, x, gain, scratch []float64) float64 {
+	logProb, before, after := kernel.Carve(&scratch, 1), kernel.Carve(&scratch, 1), kernel.Carve(&scratch, 1)
+	t.LogProb(logProb, x, scratch)
+	kernel.LaneDot(before, c.X, c.X)
+	kernel.LaneDot(after, x, x)
+	accepted := 0
+	for lane, g := range gain {
+		g += (1-c.shy)*(logProb[lane]-c.logProb[lane]) + c.shy*(before[lane]-after[lane])/2
+		if g+c.rng.ExpFloat64() > 0 {
+			accepted++
+			c.logProb[lane] = logProb[lane]
+			copyLane(c.X, lane, x, lane)
+		}
+	}
+	return float64(accepted) / kernel.Width
+}
+
+func copyLane(dst []float64, to int, src []float64, from int) {
+	for at := 0; at < len(dst); at += kernel.Width {
+		dst[at+to] = src[at+from]
+	}
+}
+
+const (
+	wanderLeaps = 8
+	wanderCost  = wanderLeaps + 4 // in evaluations of the target
+)
+
+// wander makes one transition of each kind, and if tune is set, steers Step
+// towards accepting three moves in four.
+func (c *Chains) wander(t *Target, tune bool, scratch []float64) {
+	c.stretch(t, scratch)
+	if accepted := c.Move(t, wanderLeaps, scratch); tune {
+		c.Step *= math.Exp(0.6 * (accepted - 0.75))
+	}
+}
+
+// eachBlock calls body in parallel for blocks 0 to n−1, in each of which it
+// wanders about that many times. The sum may be nil.
+func (t *Target) eachBlock(ctx context.Context, n, wanders int, sum []float64, body func(w *kernel.Worker, b int)) error {
+	job := t.Job(wanders * wanderCost * kernel.Width)
+	job.Sum = sum
+	return kernel.For(ctx, n, job, func(w *kernel.Worker, lo, hi int) {
+		for b := lo; b < hi; b++ {
+			body(w, b)
+		}
+	})
+}

@@ -1,0 +1,164 @@
+package hmc
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/stochastic"
+)
+
+// Model is a product of mixtures, in coordinates y where it is easy to sample:
+// x = centre + basis·y, with y roughly standard normal. All that it computes is
+// deterministic, and it is safe for concurrent use.
+type Model struct {
+	target    *Target // the density of y
+	basis     *mat.Dense
+	centre    *mat.VecDense
+	stiffness []float64
+}
+
+// stiffness returns each prior's precision, averaged over its components.
+func stiffness(priors []scalar.Mixture) []float64 {
+	all := make([]float64, len(priors))
+	for i, p := range priors {
+		all[i] = floats.Sum(floats.DivTo(make([]float64, p.Len()), p.Weights, p.Variances))
+	}
+	return all
+}
+
+// NewModel prepares to sample the model with the D×M filters w. It fails unless they have rank M.
+func NewModel(w mat.Matrix, priors []scalar.Mixture) (*Model, error) {
+	d, m := w.Dims()
+	model := &Model{stiffness: stiffness(priors), basis: new(mat.Dense), centre: new(mat.VecDense)}
+	means := mat.NewVecDense(d, nil)
+	for i, p := range priors {
+		means.SetVec(i, p.Mean())
+	}
+	pull := mat.DenseCopyOf(w.T())
+	stochastic.ScaleColumns(pull, model.stiffness)
+	var factor mat.Cholesky
+	var root mat.TriDense
+	var pulled, offsets mat.VecDense
+	pulled.MulVec(pull, means)
+	if !factor.Factorize(mat.NewSymDense(m, kernel.Product(pull, w).RawMatrix().Data)) ||
+		root.InverseTri(factor.RawU()) != nil || factor.SolveVecTo(model.centre, &pulled) != nil {
+		return nil, errors.New("the filters do not reach every direction of the data")
+	}
+	offsets.MulVec(w, model.centre)
+	shifted := make([]scalar.Mixture, d)
+	for i, p := range priors {
+		shifted[i] = p.Affine(1, -offsets.AtVec(i))
+	}
+	experts := Mixtures(shifted)
+	model.basis.Scale(radius(NewTarget(kernel.Product(w, &root), experts)), &root)
+	model.target = NewTarget(kernel.Product(w, model.basis), experts)
+	return model, nil
+}
+
+// radius returns the typical size of an entry of the target's samples, where 1
+// is the size that its stiffness alone would give.
+func radius(t *Target) float64 {
+	c, scratch := NewChains(t.m, 0.3, fit.Rand(0, 0)), make([]float64, t.Job(1).Scratch)
+	row := kernel.NewBlock(1)
+	for lane := range row {
+		row[lane] = math.Exp(2 * float64(lane) / kernel.Width)
+	}
+	kernel.Times(c.X, c.X, row)
+	c.Enter(t, scratch)
+	for range 30 {
+		c.wander(t, true, scratch)
+	}
+	kernel.LaneDot(row, c.X, c.X)
+	return math.Sqrt(stat.GeometricMean(row, nil) / max(float64(t.m)-1, 0.3))
+}
+
+// Normaliser is an estimate of ln Z.
+type Normaliser struct {
+	LogZ   float64 `json:"logZ"`
+	StdErr float64 `json:"stdErr"`
+}
+
+// Normalise estimates ln Z by annealed importance sampling. It anneals more
+// slowly until the standard error is 0.01 or the cost reaches a few seconds.
+// If ctx is cancelled it returns a rougher estimate, with its larger error.
+func (m *Model) Normalise(ctx context.Context) Normaliser {
+	const goal, budget = 0.01, 8e10
+	affordable := max(budget/float64(m.target.Job(wanderCost).Cost*kernel.Width), 400)
+	z, work := m.roughly(), 2*roughStages
+	for {
+		// The variance falls in proportion to the work.
+		more := min(1.3*math.Pow(z.StdErr/goal, 2), affordable/float64(work))
+		if z.StdErr <= goal || !(more > 1.5) {
+			return z
+		}
+		work = int(more * float64(work))
+		blocks := max(2, min(2*(work/1000), 16))
+		better, err := m.estimate(ctx, blocks, work/blocks)
+		if err != nil {
+			return z
+		}
+		z = better
+	}
+}
+
+const roughStages = 40
+
+func (m *Model) roughly() Normaliser {
+	z, _ := m.estimate(context.Background(), 2, roughStages) // it is never cancelled
+	return z
+}
+
+func (m *Model) estimate(ctx context.Context, blocks, stages int) (Normaliser, error) {
+	p, err := m.anneal(ctx, blocks, stages, 0)
+	weights, logMean := p.weights()
+	logVolume, _ := mat.LogDet(m.basis)
+	return Normaliser{
+		LogZ:   logMean + logVolume + float64(m.target.m)*scalar.Log2Pi/2,
+		StdErr: stat.StdErr(stat.StdDev(weights, nil), float64(len(weights))),
+	}, err
+}
+
+// population is a set of chains with importance weights.
+type population struct {
+	blocks     []*Chains
+	logWeights []float64
+}
+
+// anneal carries chains from the standard normal to the target. The step's
+// length is tuned on the way, which a single chain sways by one part in a block.
+func (m *Model) anneal(ctx context.Context, blocks, stages int, seed uint64) (population, error) {
+	t := m.target
+	p := population{make([]*Chains, blocks), kernel.NewBlock(blocks)}
+	_ = t.eachBlock(ctx, blocks, stages, nil, func(w *kernel.Worker, b int) { // its error is that of ctx
+		c, logWeights, squares := NewChains(t.m, 0.3, fit.Rand(seed, b+1)), kernel.Row(p.logWeights, b), kernel.NewBlock(1)
+		c.shy, p.blocks[b] = 1, c
+		c.Enter(t, w.Scratch)
+		for stage := 1; stage <= stages && ctx.Err() == nil; stage++ {
+			// The stages lie closest at the two ends, where the density changes fastest.
+			shy := (1 + math.Cos(math.Pi*float64(stage)/float64(stages))) / 2
+			kernel.LaneDot(squares, c.X, c.X)
+			floats.AddScaled(logWeights, c.shy-shy, c.logProb)
+			floats.AddScaled(logWeights, (c.shy-shy)/2, squares)
+			c.shy = shy
+			c.wander(t, true, w.Scratch)
+		}
+	})
+	return p, ctx.Err()
+}
+
+// weights returns the importance weights with mean 1, and the logarithm of their mean before that.
+func (p population) weights() (weights []float64, logMean float64) {
+	logMean = floats.LogSumExp(p.logWeights) - math.Log(float64(len(p.logWeights)))
+	weights = make([]float64, len(p.logWeights))
+	kernel.Affine(weights, p.logWeights, 1, -logMean)
+	kernel.Exp(weights, weights)
+	return weights, logMean
+}

@@ -1,0 +1,122 @@
+package hmc
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/stochastic"
+)
+
+const (
+	settledBlocks = 2
+	settleStages  = 150
+	burnIn        = 40 // transitions after resampling, for the copies of a chain to part
+	thinning      = 8  // transitions between two draws from one chain
+)
+
+// eachSettled is eachBlock for work that cannot be cancelled, and so cannot fail.
+func (m *Model) eachSettled(wanders int, sum []float64, body func(w *kernel.Worker, b int)) {
+	_ = m.target.eachBlock(context.Background(), settledBlocks, wanders, sum, body)
+}
+
+// settle returns blocks of chains that have reached the target: annealed,
+// resampled by weight, and then left to wander.
+func (m *Model) settle(seed uint64) []*Chains {
+	p, _ := m.anneal(context.Background(), settledBlocks, settleStages, seed) // it is never cancelled
+	weights, _ := p.weights()
+	floats.Scale(1/float64(len(weights)), weights)
+	rng, states := fit.Rand(seed, 0), make([][]float64, settledBlocks)
+	for b := range states {
+		states[b] = kernel.NewBlock(m.target.m)
+		for lane := range kernel.Width {
+			from := scalar.Pick(weights, rng)
+			copyLane(states[b], lane, p.blocks[from/kernel.Width].X, from%kernel.Width)
+		}
+	}
+	m.eachSettled(burnIn, nil, func(w *kernel.Worker, b int) {
+		c := p.blocks[b]
+		c.X = states[b]
+		c.Enter(m.target, w.Scratch)
+		for range burnIn {
+			c.wander(m.target, true, w.Scratch)
+		}
+	})
+	return p.blocks
+}
+
+// Sampler draws from a Model. Successive draws come from different chains, and
+// a chain makes several transitions between its draws, so they are nearly independent.
+type Sampler struct {
+	model  *Model
+	blocks []*Chains
+	drawn  []float64 // a row for each chain
+	next   int       // the first value of drawn that is unused
+}
+
+// Sampler returns a sampler, whose chains take a moment to settle.
+func (m *Model) Sampler(rng *rand.Rand) *Sampler {
+	drawn := make([]float64, settledBlocks*kernel.Width*m.target.m)
+	return &Sampler{m, m.settle(rng.Uint64()), drawn, len(drawn)}
+}
+
+// Rand stores one sample in x.
+func (s *Sampler) Rand(x []float64) {
+	m := s.model
+	if s.next == len(s.drawn) {
+		s.next = 0
+		m.eachSettled(thinning, nil, func(w *kernel.Worker, b int) {
+			for range thinning {
+				s.blocks[b].wander(m.target, false, w.Scratch)
+			}
+			block := kernel.Span(w.Scratch, 0, len(x))
+			kernel.Mul(block, m.basis.RawMatrix().Data, s.blocks[b].X)
+			kernel.Block{Start: b * kernel.Width, N: kernel.Width}.Scatter(s.drawn, len(x), block)
+		})
+	}
+	floats.AddTo(x, s.drawn[s.next:][:len(x)], m.centre.RawVector().Data)
+	s.next += len(x)
+}
+
+// Gradient estimates the gradient of ln Z in W, which is the model's average of slope·xᵀ.
+func (m *Model) Gradient() *mat.Dense {
+	const chains, budget = settledBlocks * kernel.Width, 2e10
+	t, blocks := m.target, m.settle(0)
+	wanders := int(max(200, min(2000, budget/float64(chains*t.Job(wanderCost).Cost))))
+	sums := make([]float64, t.SumsLen())
+	m.eachSettled(wanders, sums, func(w *kernel.Worker, b int) {
+		for range wanders {
+			blocks[b].wander(t, false, w.Scratch)
+			t.Add(w.Sum, blocks[b].X, kernel.Ones(), w.Scratch)
+		}
+	})
+	average := t.Averages(sums, float64(wanders*chains))
+	t.correct(average.W, m.stiffness)
+	gradient, slopes := kernel.Product(average.W, m.basis.T()), mat.NewVecDense(t.d, nil)
+	for i, s := range average.Experts {
+		slopes.SetVec(i, s.Slope())
+	}
+	gradient.RankOne(gradient, 1, slopes, m.centre)
+	return gradient
+}
+
+// correct removes from g, an estimate of the model's average of slope·xᵀ, the
+// part of its error that is known: integration by parts shows that Wᵀg = −I.
+// Each expert takes a share of the correction in proportion to its stiffness.
+func (t *Target) correct(g *mat.Dense, stiffness []float64) {
+	w := mat.NewDense(t.d, t.m, t.w)
+	pull := mat.DenseCopyOf(w.T())
+	excess := kernel.Product(pull, g)
+	for j := range t.m {
+		excess.Set(j, j, excess.At(j, j)+1)
+	}
+	stochastic.ScaleColumns(pull, stiffness)
+	if gram := kernel.Product(pull, w); kernel.InvertSPD(gram.RawMatrix().Data, t.m, []float64{0}) {
+		g.Sub(g, kernel.Product(pull.T(), kernel.Product(gram, excess)))
+	}
+}

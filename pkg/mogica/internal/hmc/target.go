@@ -1,0 +1,152 @@
+package hmc
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/blur"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+// Expert is one factor p_i of the density. Its methods work on one row u.
+type Expert interface {
+	// Rows is the number of rows of scratch memory that it needs.
+	Rows() int
+	// Slope replaces u by the derivative of ln p_i there.
+	Slope(u, scratch []float64)
+	// AddLog adds ln p_i(u) to the row dst.
+	AddLog(dst, u, scratch []float64)
+}
+
+type mixtureExpert struct{ *blur.Mixture }
+
+func (e mixtureExpert) Slope(u, scratch []float64) {
+	e.Blur(scratch, u, kernel.Zeros())
+	copy(u, blur.Result(scratch).Slope())
+}
+
+func (e mixtureExpert) AddLog(dst, u, scratch []float64) {
+	e.Blur(scratch, u, kernel.Zeros())
+	blur.Result(scratch).AddLog(dst)
+	kernel.Affine(dst, dst, 1, -scalar.Log2Pi/2)
+}
+
+// Mixtures returns mixtures of Gaussians as experts.
+func Mixtures(mixtures []scalar.Mixture) []Expert {
+	experts := make([]Expert, len(mixtures))
+	for i, m := range mixtures {
+		experts[i] = mixtureExpert{blur.NewMixture(m)}
+	}
+	return experts
+}
+
+// Target is the unnormalised density Π_i p_i(w_i·x). It is safe for concurrent use.
+type Target struct {
+	m, d    int
+	w, wT   []float64
+	experts []Expert
+	rows    int // the most that an expert needs
+}
+
+// NewTarget returns the density with the rows of the D×M matrix w as filters.
+func NewTarget(w mat.Matrix, experts []Expert) *Target {
+	t := &Target{w: mat.DenseCopyOf(w).RawMatrix().Data, wT: mat.DenseCopyOf(w.T()).RawMatrix().Data, experts: experts}
+	t.d, t.m = w.Dims()
+	for _, e := range experts {
+		t.rows = max(t.rows, e.Rows())
+	}
+	return t
+}
+
+// Job returns the scratch memory that any method on one block needs, and the
+// cost for each sample of the given number of evaluations.
+func (t *Target) Job(evaluations int) kernel.Job {
+	return kernel.Job{Cost: evaluations * t.d * (2*t.m + 20*t.rows), Scratch: (t.d + t.rows + 3*t.m + 5) * kernel.Width}
+}
+
+// outputs returns the block Wx, and the scratch memory that is left.
+func (t *Target) outputs(x, scratch []float64) (u, rest []float64) {
+	u = kernel.Carve(&scratch, t.d)
+	kernel.Mul(u, t.w, x)
+	return u, scratch
+}
+
+// LogProb sets the row dst to the unnormalised log-density of the block x.
+func (t *Target) LogProb(dst, x, scratch []float64) {
+	u, scratch := t.outputs(x, scratch)
+	clear(dst)
+	for i, e := range t.experts {
+		e.AddLog(dst, kernel.Row(u, i), scratch)
+	}
+}
+
+// gradient sets the block dst to the gradient of the log-density in x.
+func (t *Target) gradient(dst, x, scratch []float64) {
+	u, scratch := t.outputs(x, scratch)
+	for i, e := range t.experts {
+		e.Slope(kernel.Row(u, i), scratch)
+	}
+	kernel.Mul(dst, t.wT, u)
+}
+
+// Averages describes the unnormalised log-density and its derivatives on some
+// samples. The gradient of the likelihood is the data's average less the model's.
+type Averages struct {
+	LogProb float64
+	W       *mat.Dense  // D×M: slope·xᵀ
+	Squares []float64   // each expert's squared slope
+	Experts []blur.Sums // for those that are mixtures
+}
+
+// SumsLen returns the length of the sums that Add adds to.
+func (t *Target) SumsLen() int { return 1 + t.d*(t.m+1+t.expertSums()) }
+
+func (t *Target) expertSums() int { return max(t.rows-kernel.BlurRows, 0) / 2 * kernel.BlurSums }
+
+func (t *Target) expertPart(sums []float64, i int) blur.Sums {
+	return sums[1+t.d*(t.m+1)+i*t.expertSums():][:t.expertSums()]
+}
+
+// Add adds the weighted terms of the block x to sums.
+func (t *Target) Add(sums, x, weights, scratch []float64) {
+	weighted, logProb := kernel.Carve(&scratch, 1), kernel.Carve(&scratch, 1)
+	u, scratch := t.outputs(x, scratch)
+	clear(logProb)
+	for i, e := range t.experts {
+		row := kernel.Row(u, i)
+		e.AddLog(logProb, row, scratch)
+		if m, ok := e.(mixtureExpert); ok {
+			m.Blur(scratch, row, kernel.Zeros())
+			t.expertPart(sums, i).Add(m.Mixture, scratch, row, weights)
+			copy(row, blur.Result(scratch).Slope())
+		} else {
+			e.Slope(row, scratch)
+		}
+		kernel.Times(weighted, row, weights)
+		kernel.Outer(sums[1+t.d*t.m+i:][:1], weighted, row)
+		copy(row, weighted)
+	}
+	kernel.Outer(sums[:1], logProb, weights)
+	kernel.Outer(sums[1:][:t.d*t.m], u, x)
+}
+
+// Averages divides the sums of Add by their total weight, and names the parts.
+func (t *Target) Averages(sums []float64, weight float64) Averages {
+	floats.Scale(1/weight, sums)
+	a := Averages{sums[0], mat.NewDense(t.d, t.m, sums[1:][:t.d*t.m]), sums[1+t.d*t.m:][:t.d], make([]blur.Sums, t.d)}
+	for i := range t.d {
+		a.Experts[i] = t.expertPart(sums, i)
+	}
+	return a
+}
+
+// Average returns the averages over data. The only error is that of ctx.
+func (t *Target) Average(ctx context.Context, data *kernel.Data) (Averages, error) {
+	job := t.Job(2)
+	job.Sum = make([]float64, t.SumsLen())
+	err := data.Each(ctx, job, func(w *kernel.Worker, b kernel.Block) { t.Add(w.Sum, b.X, b.Weights, w.Scratch) })
+	return t.Averages(job.Sum, data.TotalWeight()), err
+}

@@ -1,0 +1,183 @@
+package meanfield
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/opt"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/start"
+	"github.com/mogica/mogica/pkg/mogica/internal/stochastic"
+)
+
+const (
+	roundSteps   = 25  // the steps in one iteration
+	searchRounds = 120 // the most that the search takes
+	refineRounds = 4
+)
+
+var fitRate = 0.1
+
+// Fit fits p_A in three stages. The search takes quick, noisy steps under
+// softened priors until the score stops rising. The repair tries the least
+// useful column in other places. The refinement takes ever smaller steps on
+// large batches, with the most accurate posterior that it can afford.
+func Fit(ctx context.Context, p fit.Problem) (fit.Result, error) {
+	f := newFitter(p)
+	if err := f.begin(ctx); err != nil {
+		return fit.Result{}, err
+	}
+	f.search(ctx)
+	f.repair(ctx)
+	f.refine(ctx)
+	return fit.Result{Directions: f.best.Directions, Priors: f.best.TidyPriors(p), Noise: f.best.noise, Status: f.log.Status()}, nil
+}
+
+type fitter struct {
+	fit.Problem
+	log   *stochastic.Log
+	rng   *rand.Rand
+	quick pace
+	best  *climber
+}
+
+func newFitter(p fit.Problem) *fitter {
+	return &fitter{Problem: p, log: stochastic.NewLog(p.Control), rng: fit.Rand(p.Seed, 0), quick: pace{
+		scheme: Scheme{Method: Pooled, Sweeps: 4, Part: 0.7, Reach: 1},
+		batch:  2 * kernel.Width * (1 + p.Sources/48), rate: fitRate, softness: 0.03,
+		tied: p.Priors == nil && len(p.Held) == 0,
+	}}
+}
+
+// firstPrior is where a learned prior starts: peaked, with unit variance.
+var firstPrior = scalar.Centred([]float64{0.5, 0.3, 0.2}, []float64{0.1, 0.7, 3.7})
+
+// begin picks the most promising start.
+func (f *fitter) begin(ctx context.Context) error {
+	r, priors := f.Data.Dim(), f.Priors
+	if priors == nil {
+		priors = slices.Repeat([]scalar.Mixture{firstPrior}, f.Sources)
+	}
+	lengths := make([]float64, f.Sources)
+	for i, prior := range priors {
+		lengths[i] = math.Sqrt(float64(r) / float64(f.Sources) / prior.Variance())
+	}
+	pool := stochastic.NewPool(f.Data)
+	cloud := start.NewCloud(pool.Batch(2048, 0), f.Sources)
+	var field []*climber
+	for range stochastic.Starts(f.Problem) {
+		lines, _ := cloud.Lines(f.Sources, 64/r, f.rng) // clusters show only in few dimensions
+		stochastic.ScaleColumns(lines, lengths)
+		c := &climber{Point: stochastic.NewPoint(f.Problem, lines, priors), problem: &f.Problem, pool: pool, noise: f.Noise, pace: f.quick}
+		if _, err := c.engine(); err != nil {
+			return err
+		}
+		field = append(field, c)
+	}
+	f.best = opt.Race(ctx, field, 4, f.log.Left())
+	return nil
+}
+
+func (f *fitter) search(ctx context.Context) {
+	tol := cmp.Or(f.Tol, 3e-5*float64(f.Sources))
+	var scores []float64
+	for len(scores) < searchRounds && !stochastic.Stalled(scores, tol) && f.log.Open(ctx) {
+		f.best.Advance(ctx, 1)
+		scores = append(scores, f.best.Value())
+		f.log.Record(ctx, "searching", f.best.Value())
+	}
+}
+
+// repair races the model against copies in which the least useful column has
+// been moved, until several in a row have lost.
+func (f *fitter) repair(ctx context.Context) {
+	patience := 3
+	if f.Sources > 48 {
+		patience = 1
+	}
+	for tries, losses := 0, 0; tries < f.Sources && losses < patience && f.log.Open(ctx); tries++ {
+		trial := f.best.clone()
+		if !trial.moveWeakest(losses, f.rng) {
+			return
+		}
+		pair := []*climber{f.best, trial}
+		opt.AdvanceAll(ctx, pair, 2)
+		f.best.rate, trial.rate = fitRate/3, fitRate/3
+		opt.AdvanceAll(ctx, pair, 1)
+		if losses++; trial.Value() > f.best.Value()+0.005 {
+			f.best, losses = trial, 0
+		}
+		f.best.rate = fitRate
+		f.log.Record(ctx, "repairing", f.best.Value())
+	}
+}
+
+// moveWeakest splits the column whose strength has the given rank, since a
+// column that stands for two sources grows long. The second half takes the
+// place of the column that adds least to the others. It reports whether it could.
+func (c *climber) moveWeakest(rank int, rng *rand.Rand) bool {
+	a := c.Directions
+	gram := kernel.Product(a.T(), a)
+	var free []int
+	strength, use := make([]float64, len(c.Held)), make([]float64, len(c.Held))
+	for i, prior := range c.Priors {
+		strength[i] = gram.At(i, i) * prior.Variance()
+		var nearest float64
+		for j, dot := range gram.RawRowView(i) {
+			if j != i {
+				nearest = max(nearest, dot*dot/(gram.At(i, i)*gram.At(j, j)))
+			}
+		}
+		if use[i] = strength[i] * (1 - nearest); c.Held[i] {
+			use[i] = math.Inf(1)
+		} else {
+			free = append(free, i)
+		}
+	}
+	weakest := floats.MinIdx(use)
+	free = slices.DeleteFunc(free, func(i int) bool { return i == weakest })
+	if rank >= len(free) {
+		return false
+	}
+	slices.SortStableFunc(free, func(i, j int) int { return cmp.Compare(strength[j], strength[i]) })
+	strong, r := free[rank], a.RawMatrix().Rows
+	ratio := math.Sqrt(c.Priors[strong].Variance() / c.Priors[weakest].Variance())
+	for j := range r {
+		half, apart := a.At(j, strong)/math.Sqrt2, 0.2*rng.NormFloat64()*math.Sqrt(gram.At(strong, strong)/float64(r))
+		a.Set(j, strong, half+apart)
+		a.Set(j, weakest, ratio*(half-apart))
+	}
+	return true
+}
+
+func (f *fitter) refine(ctx context.Context) {
+	c, scheme := f.best, Default(f.Data.Dim(), f.Sources)
+	scheme.Sweeps, scheme.Part, scheme.Reach = 8, 0.5, 1
+	c.pace = pace{scheme: scheme, batch: c.pool.BatchSize(f.Sources), softness: 0.003}
+	for round := 0; round < refineRounds && f.log.Open(ctx); round++ {
+		c.rate = fitRate * (1 - float64(round)/refineRounds)
+		c.slowing = fitRate / (refineRounds * roundSteps)
+		if round == 1 && !f.HoldPriors {
+			c.freeMeans(ctx)
+		}
+		c.Advance(ctx, 1)
+		f.log.Record(ctx, "refining", c.Value())
+	}
+}
+
+// freeMeans lets the means of the components move in those priors that need it.
+func (c *climber) freeMeans(ctx context.Context) {
+	n := min(c.pool.Count(), float64(8*c.batch))
+	if e, err := c.engine(); err == nil {
+		if g, err := e.Gradient(ctx, c.pool.Batch(int(n), 0)); err == nil {
+			c.FreeMeans(g.Priors, c.Expected(), n)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package stochastic
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// Pool draws batches from weighted data. It is safe for concurrent use.
+type Pool struct {
+	data       *kernel.Data
+	cumulative []float64 // the running sum of the weights, or nil if all are 1
+	far        float64   // the squared length beyond which a sample is an outlier
+}
+
+// NewPool returns a pool of the whitened samples in data.
+func NewPool(data *kernel.Data) *Pool {
+	p := &Pool{data: data, far: math.Inf(1)}
+	for t := range data.N() {
+		if data.Weight(t) != 1 {
+			p.cumulative = make([]float64, data.N())
+			break
+		}
+	}
+	for t := range p.cumulative {
+		p.cumulative[t] = data.Weight(t)
+	}
+	floats.CumSum(p.cumulative, p.cumulative)
+
+	rows := p.rows(2048, 0)
+	squares := make([]float64, rows.N)
+	for t := range squares {
+		squares[t] = floats.Dot(rows.Row(t), rows.Row(t))
+	}
+	slices.Sort(squares)
+	p.far = 4 * max(stat.Quantile(0.99, stat.Empirical, squares, nil), float64(data.Dim()))
+	return p
+}
+
+// Count returns the number of samples that the data stand for.
+func (p *Pool) Count() float64 { return max(p.data.TotalWeight(), 2) }
+
+// BatchSize returns the size of batch for the last hundred steps of a fit with
+// d sources. They then see each sample several times, unless that costs too much.
+func (p *Pool) BatchSize(d int) int {
+	const pair = 2 * kernel.Width
+	return pair * max(4, int(min(p.Count()/16, float64(1<<19/d)))/pair)
+}
+
+// Batch returns batch number index of n samples. It takes one from each of n
+// stretches of equal weight, so that it spans a whole recording, and successive
+// batches cover each stretch evenly. Outliers are weighted down so that none
+// can throw a step. Rows of zeros, such as digital silence, count as any other.
+func (p *Pool) Batch(n, index int) *kernel.Data {
+	rows := p.rows(n, index)
+	rows.Weights = make([]float64, n)
+	for t := range n {
+		rows.Weights[t] = min(1, p.far/floats.Dot(rows.Row(t), rows.Row(t)))
+	}
+	return kernel.View(rows, nil, nil)
+}
+
+func (p *Pool) rows(n, index int) kernel.Rows {
+	dim := p.data.Dim()
+	rows := kernel.Rows{Data: make([]float64, n*dim), N: n, M: dim, Stride: dim}
+	offsets := rand.New(rand.NewPCG(1, 2))
+	for t := range n {
+		_, within := math.Modf(offsets.Float64() + float64(index)*math.Phi)
+		at := (float64(t) + within) / float64(n) * p.data.TotalWeight()
+		sample := int(at)
+		if p.cumulative != nil {
+			sample = sort.SearchFloat64s(p.cumulative, math.Nextafter(at, math.Inf(1)))
+		}
+		p.data.At(rows.Row(t), min(sample, p.data.N()-1))
+	}
+	return rows
+}
