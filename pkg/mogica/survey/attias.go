@@ -93,7 +93,7 @@ func newAttias(g generative, priors []Mixture, variational bool) (*Attias, error
 }
 
 // A factorised posterior takes this many sweeps from nothing, and from the last E step's.
-const coldSweeps, warmSweeps = 200, 3
+const coldSweeps, warmSweeps = 60, 3
 
 func factorised(a *mat.Dense, noise *mat.SymDense, priors []Mixture, sweeps int) (*meanfield.Engine, error) {
 	if noise == nil {

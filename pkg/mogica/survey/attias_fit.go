@@ -1,10 +1,8 @@
 package survey
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -13,7 +11,6 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
 	"github.com/mogica/mogica/pkg/mogica/internal/meanfield"
-	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
 
 // AttiasOptions are the settings of [FitAttias].
@@ -40,9 +37,6 @@ type AttiasHold struct{ Mixing, Priors bool }
 
 const (
 	attiasTol = 1e-5
-	// The exact sum is cheap up to cheapTerms, and is refused beyond mostTerms.
-	cheapTerms, mostTerms = 1 << 10, 1 << 16
-	mostComponents        = 32
 	// leastVariance is the floor on a component's variance, for a source of variance near 1.
 	leastVariance = 1e-4
 )
@@ -55,13 +49,12 @@ func FitAttias(ctx context.Context, x mat.Matrix, o AttiasOptions) (*Attias, err
 	if err != nil {
 		return nil, err
 	}
-	f := &attiasFit{problem: p, o: o}
-	params, err := f.start()
+	f := &attiasFit{problem: p, o: o, best: math.Inf(-1)}
+	field, err := f.field()
 	if err != nil {
 		return nil, err
 	}
-	// A factorised posterior remembers its last state, which a leap would spoil.
-	params, status, err := p.converge(ctx, f.update, params, attiasTol, o.Plain || f.o.Variational)
+	params, status, err := p.converge(ctx, field...)
 	if err != nil {
 		return nil, err
 	}
@@ -76,9 +69,12 @@ func FitAttias(ctx context.Context, x mat.Matrix, o AttiasOptions) (*Attias, err
 // means and variances of each source.
 type attiasFit struct {
 	*problem
-	o      AttiasOptions
-	sizes  []int // components of each source
-	memory meanfield.Memory
+	o     AttiasOptions
+	sizes []int // components of each source
+	// A factorised posterior starts from that of the best pass so far, so a
+	// rejected extrapolation leaves no mark.
+	memory, trial meanfield.Memory
+	best          float64
 }
 
 func (f *attiasFit) split(params []float64) (a, noise []float64, priors []Mixture) {
@@ -93,70 +89,33 @@ func (f *attiasFit) split(params []float64) (a, noise []float64, priors []Mixtur
 	return a, noise, priors
 }
 
-func (f *attiasFit) start() ([]float64, error) {
-	priors, err := f.startPriors()
-	if err != nil {
-		return nil, err
-	}
-	terms := exact.Independent(priors).Terms()
-	f.o.Variational = f.o.Variational || f.d == f.r && terms > cheapTerms
-	if terms > mostTerms && !f.o.Variational {
-		return nil, fmt.Errorf("the exact sum has %.3g terms, and the limit is %d; use fewer sources or components, option Variational, or mogica.FitML", terms, mostTerms)
-	}
-	noise, errNoise := f.givenNoise(f.o.NoiseVariance)
-	a, err := f.startMixing(mixtures(priors).variance())
-	if err = cmp.Or(errNoise, err); err != nil {
-		return nil, err
-	}
-	if noise == nil {
-		noise = f.startNoise()
-	}
-	params := slices.Concat(flat(a), noise)
+var errNegativeWeight = errors.New("a component's weight is negative")
+
+// confined returns a copy of the parameters in which all that is learned is
+// above its floor, which an extrapolation may have crossed.
+func (f *attiasFit) confined(params []float64) ([]float64, error) {
+	params = slices.Clone(params)
+	_, noise, priors := f.split(params)
 	for _, prior := range priors {
-		f.sizes, params = append(f.sizes, prior.Len()), slices.Concat(params, prior.Weights, prior.Means, prior.Variances)
-	}
-	return params, nil
-}
-
-func (f *attiasFit) startPriors() ([]Mixture, error) {
-	if warm, ok := f.warm.(*Attias); ok {
-		return warm.priors, nil
-	}
-	k := f.o.Components
-	switch {
-	case f.o.Hold != AttiasHold{}:
-		return nil, errors.New("option Hold needs an Attias model as Start")
-	case k < 0 || k > mostComponents:
-		return nil, fmt.Errorf("option Components is %d; it must be between 1 and %d, or 0 for the default", k, mostComponents)
-	case k == 0 && f.d > f.r && !f.o.Variational && math.Pow(3, float64(f.d)) > cheapTerms:
-		k = 2
-	}
-	return slices.Repeat([]Mixture{peaked(cmp.Or(k, 3))}, f.d), nil
-}
-
-// peaked returns a mixture of variance 1 whose components run from narrow to
-// wide. Their means differ a little, or EM could never part them.
-func peaked(k int) Mixture {
-	m := scalar.Centred(slices.Repeat([]float64{1 / float64(k)}, k), slices.Repeat([]float64{1}, k))
-	if k > 1 {
-		floats.Span(m.Means, -0.1, 0.1)
-		floats.LogSpan(m.Variances, 0.1, 2.2)
-	}
-	return m.Affine(1/math.Sqrt(m.Variance()), 0)
-}
-
-var errOutside = errors.New("a weight or a variance is out of range")
-
-func (f *attiasFit) update(ctx context.Context, next, params []float64) (float64, error) {
-	a, noise, priors := f.split(params)
-	for _, prior := range priors {
-		if floats.Min(prior.Weights) < 0 || floats.Min(prior.Variances) <= 0 {
-			return 0, errOutside
+		if floats.Min(prior.Weights) < 0 {
+			return nil, errNegativeWeight
+		}
+		for k := 0; k < prior.Len() && !f.o.Hold.Priors; k++ {
+			prior.Variances[k] = max(prior.Variances[k], leastVariance)
 		}
 	}
-	if !clearsFloor(noise, f.r, 0) {
-		return 0, errSingularNoise
+	if f.o.NoiseVariance > 0 {
+		return params, nil
 	}
+	return params, f.floorNoise(noise)
+}
+
+func (f *attiasFit) update(ctx context.Context, next, params []float64) (float64, error) {
+	params, err := f.confined(params)
+	if err != nil {
+		return 0, err
+	}
+	a, noise, priors := f.split(params)
 	e, err := f.expect(ctx, mat.NewDense(f.r, f.d, a), mat.NewSymDense(f.r, noise), priors)
 	if err != nil {
 		return 0, err
@@ -187,9 +146,13 @@ func (f *attiasFit) expect(ctx context.Context, a *mat.Dense, noise *mat.SymDens
 	if err != nil {
 		return exact.Moments{}, err
 	}
-	e, err := engine.Expect(ctx, f.data, &f.memory)
+	f.trial.CopyFrom(&f.memory)
+	e, err := engine.Expect(ctx, f.data, &f.trial)
 	if err != nil {
 		return exact.Moments{}, err
+	}
+	if e.Score >= f.best {
+		f.memory, f.trial, f.best = f.trial, f.memory, e.Score
 	}
 	out := exact.Moments{Score: e.Score, Cross: flat(e.XS), Second: flat(mat.DenseCopyOf(e.SS))}
 	for i, sums := range e.Priors {
@@ -211,23 +174,37 @@ func updatePriors(priors, found []Mixture) {
 	}
 }
 
-// model returns the fitted model. Free sources get mean 0 and variance 1, which
-// the mixing matrix and the model's mean make up for.
 func (f *attiasFit) model(params []float64, status Status) (*Attias, error) {
+	params, err := f.confined(params)
+	if err != nil {
+		return nil, err
+	}
 	a, noise, priors := f.split(params)
 	g := f.generative(a, noise, status)
 	if f.o.Hold.Mixing {
 		g.directions = f.warm.Directions()
 	}
-	if f.o.Hold == (AttiasHold{}) {
-		mean := g.Mean()
-		for i, prior := range priors {
-			column, deviation := g.directions.ColView(i).(*mat.VecDense), math.Sqrt(prior.Variance())
-			floats.AddScaled(mean, prior.Mean(), mat.Col(nil, i, g.directions))
-			column.ScaleVec(deviation, column)
-			priors[i] = prior.Affine(1/deviation, -prior.Mean()/deviation)
-		}
-		g.frame = g.frame.At(mean)
+	model, err := newAttias(g, priors, f.o.Variational)
+	if err == nil && f.o.Variational {
+		err = f.rescore(&model.base)
 	}
-	return newAttias(g, priors, f.o.Variational)
+	if err != nil || f.o.Hold != (AttiasHold{}) {
+		return model, err
+	}
+	return model.standardised()
+}
+
+// standardised returns the same density with sources of mean 0 and variance 1.
+func (m *Attias) standardised() (*Attias, error) {
+	g, priors, mean := m.generative, m.Priors(), m.Mean()
+	g.directions = m.Directions()
+	for i, prior := range priors {
+		column, deviation := mat.Col(nil, i, g.directions), math.Sqrt(prior.Variance())
+		floats.AddScaled(mean, prior.Mean(), column)
+		floats.Scale(deviation, column)
+		g.directions.SetCol(i, column)
+		priors[i] = prior.Affine(1/deviation, -prior.Mean()/deviation)
+	}
+	g.frame = g.frame.At(mean)
+	return newAttias(g, priors, m.variational)
 }

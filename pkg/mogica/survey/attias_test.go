@@ -34,7 +34,7 @@ func TestAttiasMatchesQuadrature(t *testing.T) {
 func TestAttiasMomentsGiveTheGradient(t *testing.T) {
 	const noise = 0.3
 	x, _ := mixed(1, 300, 2, 3)
-	data, priors := kernel.View(kernel.RowsOf(x), nil, nil), []Mixture{skewed, peaked(3), skewed.Affine(-2, 0)}
+	data, priors := kernel.View(kernel.RowsOf(x), nil, nil), []Mixture{skewed, firstPrior(3, false), skewed.Affine(-2, 0)}
 	e := must(must(exact.NewML(threeLines, exact.Independent(priors), isotropic(2, noise))).Expect(t.Context(), data))
 	got := floats.SubTo(make([]float64, 6), e.Cross, flat(product(threeLines, mat.NewDense(3, 3, e.Second))))
 	floats.Scale(1/noise, got)

@@ -55,7 +55,7 @@ func FitGirolami(ctx context.Context, x mat.Matrix, o GirolamiOptions) (*Girolam
 	if o.LearnNoise && noise == nil {
 		noise = p.startNoise()
 	}
-	params, status, err := p.converge(ctx, p.girolamiUpdate(o), slices.Concat(flat(a), noise), girolamiTol, o.Plain)
+	params, status, err := p.converge(ctx, p.newRun(p.girolamiUpdate(o), slices.Concat(flat(a), noise), girolamiTol, o.Plain))
 	if err != nil {
 		return nil, err
 	}

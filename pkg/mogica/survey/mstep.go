@@ -47,6 +47,11 @@ func (p *problem) updateNoise(noise, a []float64, e moments) error {
 	floats.AddScaled(flat(excess), -2, e.cross)
 	mat.NewDense(p.r, p.r, noise).Mul(excess, mixing.T())
 	addDiagonal(symmetrised(noise, p.r), p.r, 1)
+	return p.floorNoise(noise)
+}
+
+// floorNoise raises the eigenvalues of noise to the floor, in place.
+func (p *problem) floorNoise(noise []float64) error {
 	if clearsFloor(noise, p.r, noiseFloor) {
 		return nil
 	}

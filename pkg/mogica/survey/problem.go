@@ -2,15 +2,14 @@ package survey
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
-	"github.com/mogica/mogica/pkg/mogica/internal/em"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/screen"
@@ -67,10 +66,12 @@ func Lines(x mat.Matrix, o Options) (*mat.Dense, error) {
 	return product(p.frame.Back, p.lines(1)), nil
 }
 
+// tries is the least number of times that the lines are clustered.
+const tries = 10
+
 // lines returns clustered directions, R×D, scaled for sources of the given variance.
 func (p *problem) lines(variance float64) *mat.Dense {
-	const tries = 10
-	a := start.NewCloud(p.data, p.d).Best(p.d, cmp.Or(p.Starts, tries), fit.Rand(p.Seed, 0))
+	a := start.NewCloud(p.data, p.d).Best(p.d, max(p.Starts, tries), fit.Rand(p.Seed, 0))
 	a.Scale(math.Sqrt(float64(p.r)/(float64(p.d)*variance)), a)
 	return a
 }
@@ -100,75 +101,20 @@ func (p *problem) startFilters(stream int) (*mat.Dense, error) {
 		}
 		return product(source.Filters(), p.frame.Back), nil
 	}
+	return p.randomRows(stream), nil
+}
+
+// randomRows returns D rows of length one in random directions.
+func (p *problem) randomRows(stream int) *mat.Dense {
 	w, rng := mat.NewDense(p.d, p.r, nil), fit.Rand(p.Seed, stream)
 	for i := range p.d {
-		row := mat.NewVecDense(p.r, w.RawRowView(i))
-		for j := range p.r {
-			row.SetVec(j, rng.NormFloat64())
+		row := w.RawRowView(i)
+		for j := range row {
+			row[j] = rng.NormFloat64()
 		}
-		row.ScaleVec(1/row.Norm(2), row)
+		floats.Scale(1/floats.Norm(row, 2), row)
 	}
-	return w, nil
-}
-
-// update is one iteration of a method. It returns the mean objective of params
-// on the whitened data, and stores the updated parameters in next.
-type update func(ctx context.Context, next, params []float64) (score float64, err error)
-
-// converge repeats an update that never lowers its objective until little is
-// left to gain. Unless plain is set, it extrapolates. The status is in whitened
-// units. An error means that there is no model at all.
-func (p *problem) converge(ctx context.Context, step update, params []float64, tol float64, plain bool) ([]float64, Status, error) {
-	pass := context.WithoutCancel(ctx) // the start is always scored
-	result, err := em.Run(ctx, func(next, params []float64) (float64, error) {
-		defer func() { pass = ctx }()
-		return step(pass, next, params)
-	}, params, em.Options{MaxIter: p.MaxIter, Tol: cmp.Or(p.Tol, tol), Plain: plain, Progress: p.report})
-	if result.Params == nil {
-		return nil, Status{}, fmt.Errorf("the fit cannot start: %w", err)
-	}
-	return result.Params, statusOf(result.Trace, result.Converged), nil
-}
-
-// schedule is like converge for an update that may lower its objective. It
-// applies the update a fixed number of times, which counts as converging.
-func (p *problem) schedule(ctx context.Context, step update, params []float64, steps int) ([]float64, Status, error) {
-	next, after := make([]float64, len(params)), make([]float64, len(params))
-	score, err := step(context.WithoutCancel(ctx), next, params)
-	if err != nil {
-		return nil, Status{}, fmt.Errorf("the fit cannot start: %w", err)
-	}
-	trace := []float64{score}
-	for len(trace) <= min(steps, cmp.Or(p.MaxIter, steps)) {
-		if score, err = step(ctx, after, next); err != nil || math.IsNaN(score) || math.IsInf(score, 0) {
-			break
-		}
-		params, next, after = next, after, params
-		p.report(len(trace), score)
-		trace = append(trace, score)
-	}
-	return params, statusOf(trace, len(trace) > steps), nil
-}
-
-// rescore ends a model's trace with the score that the model itself gives the
-// data. A method that carries each sample's state from one iteration to the next
-// needs it, because the model infers that state afresh.
-func (p *problem) rescore(b *base) error {
-	total, err := b.evaluate(p.data, nil)
-	b.status.Score = total/p.data.TotalWeight() + p.frame.LogJacobian
-	b.status.Trace[len(b.status.Trace)-1] = b.status.Score
-	return err
-}
-
-// statusOf describes a run from the scores of its start and of each iteration.
-func statusOf(trace []float64, converged bool) Status {
-	last := len(trace) - 1
-	return Status{Converged: converged, Iterations: last, Score: trace[last], Trace: trace[min(1, last):]}
-}
-
-// report passes on a score of the whitened data, in the data's own units.
-func (p *problem) report(iteration int, score float64) {
-	p.Report("fitting", iteration, score+p.frame.LogJacobian)
+	return w
 }
 
 // product returns ab.

@@ -82,7 +82,6 @@ func (p *problem) climbShriki(ctx context.Context, recurrent bool) ([]float64, S
 		field[i] = opt.NewClimb(objective, params, opt.Settings{Tol: cmp.Or(p.Tol, shrikiTol)})
 	}
 	pass = ctx
-	const heat = 10 // steps before the first starts drop out
 	best := opt.Race(ctx, field, heat, maxIter)
 	if math.IsInf(best.Value(), 0) {
 		return nil, Status{}, errors.New("the fit cannot start: the filters do not span the data's space")

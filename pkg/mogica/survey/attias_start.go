@@ -1,0 +1,114 @@
+package survey
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/exact"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+const (
+	// The exact sum is cheap up to cheapTerms, and is refused beyond mostTerms.
+	cheapTerms, mostTerms = 1 << 10, 1 << 16
+	mostComponents        = 32
+	attiasStarts          = 4
+)
+
+// field returns a run for each start. The first has the shared start. Clustered
+// lines and peaked priors would trap flat sources, so the others have priors with
+// several modes, and all but one of them have random directions.
+func (f *attiasFit) field() ([]*run, error) {
+	field := make([]*run, cmp.Or(f.Starts, attiasStarts))
+	if f.warm != nil {
+		field = field[:1]
+	}
+	for i := range field {
+		params, err := f.start(i)
+		if err != nil {
+			return nil, err
+		}
+		own := *f
+		field[i] = f.newRun(own.update, params, attiasTol, f.o.Plain)
+	}
+	return field, nil
+}
+
+func (f *attiasFit) start(index int) ([]float64, error) {
+	priors, err := f.startPriors(index > 0)
+	if err != nil {
+		return nil, err
+	}
+	terms := exact.Independent(priors).Terms()
+	f.o.Variational = f.o.Variational || f.d == f.r && terms > cheapTerms
+	if terms > mostTerms && !f.o.Variational {
+		return nil, fmt.Errorf("the exact sum has %.3g terms, and the limit is %d; use fewer sources or components, option Variational, or mogica.FitML", terms, mostTerms)
+	}
+	noise, err := f.givenNoise(f.o.NoiseVariance)
+	if err != nil {
+		return nil, err
+	}
+	if noise == nil {
+		noise = f.startNoise()
+	}
+	a := orthonormalRows(f.randomRows(index).T())
+	if index < 2 {
+		if a, err = f.startMixing(mixtures(priors).variance()); err != nil {
+			return nil, err
+		}
+	}
+	params := slices.Concat(flat(a), noise)
+	f.sizes = nil
+	for _, prior := range priors {
+		f.sizes, params = append(f.sizes, prior.Len()), slices.Concat(params, prior.Weights, prior.Means, prior.Variances)
+	}
+	return params, nil
+}
+
+func (f *attiasFit) startPriors(modes bool) ([]Mixture, error) {
+	if warm, ok := f.warm.(*Attias); ok {
+		return warm.priors, nil
+	}
+	k := f.o.Components
+	switch {
+	case f.o.Hold != AttiasHold{}:
+		return nil, errors.New("option Hold needs an Attias model as Start")
+	case k < 0 || k > mostComponents:
+		return nil, fmt.Errorf("option Components is %d; it must be between 1 and %d, or 0 for the default", k, mostComponents)
+	case k == 0 && f.d > f.r && !f.o.Variational && math.Pow(3, float64(f.d)) > cheapTerms:
+		k = 2
+	}
+	return slices.Repeat([]Mixture{firstPrior(cmp.Or(k, 3), modes)}, f.d), nil
+}
+
+// firstPrior returns a mixture of variance 1, with k modes or else peaked. The
+// means of a peaked one differ a little, or EM could never part them.
+func firstPrior(k int, modes bool) Mixture {
+	m := scalar.Centred(slices.Repeat([]float64{1 / float64(k)}, k), slices.Repeat([]float64{1}, k))
+	switch {
+	case k > 1 && modes:
+		floats.Span(m.Means, -float64(k-1), float64(k-1))
+	case k > 1:
+		floats.Span(m.Means, -0.1, 0.1)
+		floats.LogSpan(m.Variances, 0.1, 2.2)
+	}
+	return m.Affine(1/math.Sqrt(m.Variance()), 0)
+}
+
+// orthonormalRows returns a matrix near a with AAᵀ = I, as whitened data demand.
+func orthonormalRows(a mat.Matrix) *mat.Dense {
+	var svd mat.SVD
+	var u, v mat.Dense
+	if !svd.Factorize(a, mat.SVDThin) {
+		return mat.DenseCopyOf(a)
+	}
+	svd.UTo(&u)
+	svd.VTo(&v)
+	return product(&u, v.T())
+}
