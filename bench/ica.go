@@ -1,0 +1,157 @@
+package main
+
+import (
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/bench/internal/suite"
+	"github.com/mogica/mogica/data/bundled"
+	"github.com/mogica/mogica/data/dataset"
+	"github.com/mogica/mogica/pkg/mogica"
+)
+
+func init() {
+	suite.Register("ica", "Square ICA with default settings", func(s *suite.Suite) {
+		icaAccuracy(s)
+		icaSpeed(s)
+		s.Case("EEG, subject 1, 64 × 9,632", icaEEG(bundled.EEG1))
+		s.Long("EEG, subject 3, 64 × 9,632", icaEEG(bundled.EEG3))
+		s.Once("scaling, 8 channels, 100,000 to 1,000,000 samples", icaScaling(100_000, 8))
+		s.Long("scaling, 8 channels, 1 to 10 million samples", icaScaling(1_000_000, 8))
+		s.Case("Score, Gradient and Sources, 16 × 100,000", icaUse)
+	})
+}
+
+// icaRace compares FitML with its peers over a number of fresh problems.
+type icaRace struct {
+	problems, n, d int
+	shapes         []icaShape
+	peers          []suite.Call
+	// most bounds FitML's mean Amari index, as a multiple of each peer's.
+	most float64
+}
+
+func (r icaRace) run(c *suite.Case) {
+	var ours float64
+	theirs, answers := make([]float64, len(r.peers)), make([]*suite.Answer, len(r.peers))
+	for seed := range r.problems {
+		x, truth := icaProblem(seed, r.n, r.d, r.shapes...)
+		amari := func(estimate *mat.Dense) float64 {
+			index, err := mogica.Amari(truth, estimate)
+			c.Must(err)
+			return index / float64(r.problems)
+		}
+		ours += amari(icaFit(c, x).Mixing())
+		for k, call := range r.peers {
+			call.Arrays, call.Numbers = suite.Arrays{"x": x}, suite.Numbers{"seed": float64(seed)}
+			answers[k] = c.Peer(call)
+			theirs[k] += amari(answers[k].Matrix("mixing"))
+		}
+	}
+	for k, answer := range answers {
+		answer.Quality(fmt.Sprintf("Amari index (goal: at most %g×)", r.most), ours, theirs[k], ours <= r.most*theirs[k])
+	}
+}
+
+func icaFit(c *suite.Case, x *mat.Dense) (model *mogica.ML) {
+	c.Time(func() (err error) {
+		model, err = mogica.FitML(c.Context(), x, mogica.Options{})
+		return err
+	})
+	return model
+}
+
+func icaAccuracy(s *suite.Suite) {
+	for _, source := range []struct {
+		name  string
+		shape icaShape
+		most  float64
+	}{
+		{"sparse", icaSparse, 0.5}, {"gamma", icaGamma, 0.5}, {"sinusoidal", icaSine, 0.5},
+		{"bimodal", icaBimodal, 0.5}, {"four-level", icaLevels, 0.5},
+		{"Laplace", icaLaplace, 1.1}, {"Student-t", icaStudent, 1.1}, {"uniform", icaUniform, 1.1},
+	} {
+		race := icaRace{20, 10_000, 4, []icaShape{source.shape}, []suite.Call{{Peer: "FastICA", Func: "fastica"}}, source.most}
+		s.Once(fmt.Sprintf("accuracy, %s, 20 problems of 4 × 10,000", source.name), race.run)
+	}
+}
+
+func icaSpeed(s *suite.Suite) {
+	laplace := []icaShape{icaLaplace}
+	for _, size := range []struct {
+		name           string
+		problems, n, d int
+		shapes         []icaShape
+		add            func(string, func(*suite.Case))
+	}{
+		{"Laplace, 4 × 10,000", 10, 10_000, 4, laplace, s.Case},
+		{"assorted, 4 × 10,000", 10, 10_000, 4, icaAssorted, s.Case},
+		{"assorted, 3 × 1,001", 10, 1001, 3, icaAssorted, s.Case},
+		{"assorted, 7 × 33,333", 4, 33_333, 7, icaAssorted, s.Case},
+		{"Laplace, 4 × 100,000", 4, 100_000, 4, laplace, s.Case},
+		{"assorted, 5 × 250,001", 2, 250_001, 5, icaAssorted, s.Case},
+		{"Laplace, 16 × 100,000", 1, 100_000, 16, laplace, s.Case},
+		{"assorted, 33 × 50,001", 1, 50_001, 33, icaAssorted, s.Case},
+		{"Laplace, 64 × 100,000", 1, 100_000, 64, laplace, s.Case},
+		{"assorted, 100 × 100,003", 1, 100_003, 100, icaAssorted, s.Long},
+		{"Laplace, 256 × 200,000", 1, 200_000, 256, laplace, s.Long},
+	} {
+		peers := []suite.Call{{Peer: "FastICA", Func: "fastica"}, {Peer: "Picard", Func: "picard", PureGoal: 1}}
+		if size.n >= 100_000 {
+			peers[0].Goal = 2
+		}
+		if size.n >= 10_000 {
+			peers[1].Goal = 20
+		}
+		if size.d > 100 {
+			peers = peers[:1] // Picard would take minutes
+		}
+		race := icaRace{size.problems, size.n, size.d, size.shapes, peers, 1}
+		size.add(fmt.Sprintf("%s, %d drawn", size.name, size.problems), race.run)
+	}
+}
+
+func icaEEG(load func() *dataset.Set) func(*suite.Case) {
+	return func(c *suite.Case) {
+		// Every method is spared the zeros that pad the end of the file.
+		x := mat.DenseCopyOf(load().X.Slice(0, 9632, 0, 64))
+		ours, err := icaInformation(x, icaFit(c, x).Mixing())
+		c.Must(err)
+		peer := c.Peer(suite.Call{Peer: "Picard", Func: "picard", Goal: 5, PureGoal: 1,
+			Arrays: suite.Arrays{"x": x}, Numbers: suite.Numbers{"seed": 0}})
+		theirs, err := icaInformation(x, peer.Matrix("mixing"))
+		c.Must(err)
+		peer.Quality("mutual information plus a constant, in nats,", ours, theirs, ours <= theirs)
+	}
+}
+
+func icaScaling(n, d int) func(*suite.Case) {
+	return func(c *suite.Case) {
+		measure := func(n int) (float64, uint64) {
+			x, _ := icaProblem(0, n, d, icaAssorted...)
+			return c.Measure(func() error {
+				_, err := mogica.FitML(c.Context(), x, mogica.Options{})
+				return err
+			})
+		}
+		small, _ := measure(n)
+		large, bytes := measure(10 * n)
+		c.Check(large <= 12*small, "ten times the samples take %.1f times as long, %.3g s (goal 12)", large/small, large)
+		// All that a fit allocates is an upper bound on its peak.
+		ratio := 1 + float64(bytes)/float64(8*10*n*d)
+		c.Check(ratio <= 3, "the data and all that the fit allocates are %.2f times the data (goal 3)", ratio)
+	}
+}
+
+func icaUse(c *suite.Case) {
+	const n, d = 100_000, 16
+	x, _ := icaProblem(0, n, d, icaAssorted...)
+	model, err := mogica.FitML(c.Context(), x, mogica.Options{})
+	c.Must(err)
+	perValue := func(work func() error) float64 { return 1e9 * c.Time(work) / (n * d) }
+	score := perValue(func() error { _, err := model.Score(x); return err })
+	gradient := perValue(func() error { _, _, err := model.Gradient(x); return err })
+	sources := perValue(func() error { _, err := model.Sources(x); return err })
+	c.Check(true, "%.2f, %.2f and %.2f ns for each value", score, gradient, sources)
+}
