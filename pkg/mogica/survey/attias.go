@@ -26,6 +26,10 @@ type Mixture = scalar.Mixture
 //
 // LogProb and Score are the exact log-likelihood, and Sources is E[s|x]. In the
 // variational form they are a lower bound, and the mean of a factorised posterior.
+//
+// Gaussian noise along a column of A cannot be told from a wider source. So the
+// data fix the directions and the density, but not all of the noise, nor how much
+// Sources shrinks its estimates. Give the noise variance if you know it.
 type Attias struct {
 	generative
 	priors      []Mixture

@@ -86,11 +86,14 @@ func (p *problem) climbShriki(ctx context.Context, recurrent bool) ([]float64, S
 	if math.IsInf(best.Value(), 0) {
 		return nil, Status{}, errors.New("the fit cannot start: the filters do not span the data's space")
 	}
+	for i, score := range best.Trace() {
+		p.report(i+1, score)
+	}
 	for !best.Done() && len(best.Trace()) < maxIter && ctx.Err() == nil {
 		best.Advance(ctx, 1)
 		p.report(len(best.Trace()), best.Value())
 	}
-	return best.X(), statusOf(slices.Concat([]float64{best.Value()}, best.Trace()), best.Done()), nil
+	return best.X(), statusOf(slices.Concat([]float64{best.Value()}, best.Trace()), best.Done() && ctx.Err() == nil), nil
 }
 
 // startShriki returns the parameters W and, if recurrent, the free form of K.
