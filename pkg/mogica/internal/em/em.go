@@ -1,6 +1,7 @@
 package em
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -67,78 +68,102 @@ func (p *point) evaluate(step Step) (err error) {
 // model; the Result then holds the last valid one. If the start itself is not
 // valid, Params is nil. Reaching the cap is not an error here: see Converged.
 func Run(ctx context.Context, step Step, start []float64, o Options) (Result, error) {
-	if o.MaxIter == 0 {
-		o.MaxIter = DefaultMaxIter
+	l := NewLoop(step, start, o)
+	l.Advance(ctx, math.MaxInt)
+	res, err := l.Result()
+	if err == nil && !res.Converged {
+		err = ctx.Err()
 	}
-	if o.Tol == 0 {
-		o.Tol = DefaultTol
-	}
-	n := len(start)
-	r := runner{
-		step:  step,
-		at:    point{params: slices.Clone(start), next: make([]float64, n)},
-		trial: point{params: make([]float64, n), next: make([]float64, n)},
-	}
-	if !o.Plain {
-		r.history = newHistory(n)
-	}
-	if err := r.evaluate(&r.at); err != nil {
-		return Result{}, err
-	}
-	res := Result{Trace: []float64{r.at.score}}
-	var err error
-	for res.Iterations < o.MaxIter && !res.Converged {
-		if err = ctx.Err(); err != nil {
-			break
-		}
-		if err = r.advance(); err != nil {
-			break
-		}
-		res.Iterations++
-		res.Trace = append(res.Trace, r.at.score)
-		res.Converged = slices.Equal(r.at.params, r.at.next) || settled(res.Trace, o.Tol)
-		if o.Progress != nil {
-			o.Progress(res.Iterations, r.at.score)
-		}
-	}
-	res.Params, res.Score, res.Evaluations = r.at.params, r.at.score, r.evaluations
 	return res, err
 }
 
-type runner struct {
-	step        Step
-	at, trial   point
-	history     *history // nil for plain EM
-	evaluations int
+// Loop is a run that can be paused and resumed, and so can race other starts.
+type Loop struct {
+	step      Step
+	options   Options
+	at, trial point
+	history   *history // nil for plain EM
+	result    Result
+	err       error
 }
 
-func (r *runner) evaluate(p *point) error {
-	r.evaluations++
-	return p.evaluate(r.step)
+// NewLoop evaluates start and returns a loop that stands there.
+func NewLoop(step Step, start []float64, o Options) *Loop {
+	o.MaxIter, o.Tol = cmp.Or(o.MaxIter, DefaultMaxIter), cmp.Or(o.Tol, DefaultTol)
+	n := len(start)
+	l := &Loop{
+		step:    step,
+		options: o,
+		at:      point{params: slices.Clone(start), next: make([]float64, n)},
+		trial:   point{params: make([]float64, n), next: make([]float64, n)},
+	}
+	if !o.Plain {
+		l.history = newHistory(n)
+	}
+	if l.err = l.evaluate(&l.at); l.err != nil {
+		l.at = point{score: math.Inf(-1)}
+	}
+	l.result.Trace = []float64{l.at.score}
+	return l
 }
 
-// advance moves to the extrapolated point if it is no worse than the present
+// Advance makes up to the given number of updates.
+func (l *Loop) Advance(ctx context.Context, steps int) {
+	res := &l.result
+	for range min(steps, l.options.MaxIter-res.Iterations) {
+		if res.Converged || l.err != nil || ctx.Err() != nil {
+			return
+		}
+		if l.err = l.update(); l.err != nil {
+			return
+		}
+		res.Iterations++
+		res.Trace = append(res.Trace, l.at.score)
+		res.Converged = slices.Equal(l.at.params, l.at.next) || settled(res.Trace, l.options.Tol)
+		if l.options.Progress != nil {
+			l.options.Progress(res.Iterations, l.at.score)
+		}
+	}
+}
+
+// Value returns the score so far, which is −Inf if the start was not valid.
+func (l *Loop) Value() float64 { return l.at.score }
+
+// Result returns the state so far, valid until the next Advance, and the error
+// of the Step if one ended the loop.
+func (l *Loop) Result() (Result, error) {
+	res := l.result
+	res.Params, res.Score = l.at.params, l.at.score
+	return res, l.err
+}
+
+func (l *Loop) evaluate(p *point) error {
+	l.result.Evaluations++
+	return p.evaluate(l.step)
+}
+
+// update moves to the extrapolated point if it is no worse than the present
 // one, and otherwise takes the plain update.
-func (r *runner) advance() error {
-	if !r.leap() {
-		copy(r.trial.params, r.at.next)
-		if err := r.evaluate(&r.trial); err != nil {
+func (l *Loop) update() error {
+	if !l.leap() {
+		copy(l.trial.params, l.at.next)
+		if err := l.evaluate(&l.trial); err != nil {
 			return err
 		}
 	}
-	if r.history != nil {
-		r.history.add(&r.at, &r.trial)
+	if l.history != nil {
+		l.history.add(&l.at, &l.trial)
 	}
-	r.at, r.trial = r.trial, r.at
+	l.at, l.trial = l.trial, l.at
 	return nil
 }
 
-func (r *runner) leap() bool {
-	if r.history == nil || !r.history.extrapolate(r.trial.params, &r.at) {
+func (l *Loop) leap() bool {
+	if l.history == nil || !l.history.extrapolate(l.trial.params, &l.at) {
 		return false
 	}
-	ok := r.evaluate(&r.trial) == nil && r.trial.score >= r.at.score
-	r.history.feedback(ok)
+	ok := l.evaluate(&l.trial) == nil && l.trial.score >= l.at.score
+	l.history.feedback(ok)
 	return ok
 }
 
@@ -160,6 +185,9 @@ func settled(trace []float64, tol float64) bool {
 	}
 	if last < 2*stretch {
 		return false
+	}
+	if trace[last] <= trace[last-2*stretch] {
+		return true // only rounding is left
 	}
 	recent := math.Abs(trace[last] - trace[last-stretch])
 	earlier := math.Abs(trace[last-stretch] - trace[last-2*stretch])
