@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
@@ -151,23 +150,13 @@ func (f *fitting) startNoise(p *fit.Problem) error {
 	switch {
 	case !f.LearnNoise:
 	case r < f.frame.Rank:
-		_, cov, err := whiten.Moments(f.rows)
-		p.Noise, p.LearnNoise = f.residualVariance(cov), false
+		noise, err := residualVariance(f.frame, f.rows)
+		p.Noise, p.LearnNoise = noise, false
 		return err
 	case p.Noise == 0:
 		p.Noise = 0.02 / mat.Norm(p.NoiseShape, 2)
 	}
 	return nil
-}
-
-// residualVariance returns the data's mean variance outside the frame's subspace.
-func (f *fitting) residualVariance(cov *mat.SymDense) float64 {
-	if cov == nil {
-		return 0
-	}
-	_, r := f.frame.Dims()
-	back := f.frame.Back.RawMatrix().Data
-	return max(0, cov.Trace()-floats.Dot(back, back)) / float64(f.frame.Rank-r)
 }
 
 func (f *fitting) startDirections(p *fit.Problem) error {
@@ -206,7 +195,7 @@ func (f *fitting) model(result fit.Result, samples float64) (*model, error) {
 		m.directions.SetCol(i, mat.Col(nil, i, f.Start.core().directions))
 	}
 	m.history = history{
-		Status: result.Status.Shift(f.frame.LogJacobian), Samples: samples, SetAside: f.setAside,
+		Status: result.Status.Shift(f.frame.LogJacobian), Rows: f.rows.N, Samples: samples, SetAside: f.setAside,
 		LearnedPrior: f.Prior == nil, LearnedNoise: f.LearnNoise, Held: append([]int(nil), f.Hold.Sources...),
 		Unidentified: f.unidentified(m.prior, samples),
 	}

@@ -51,6 +51,7 @@ type model struct {
 // history is what a model remembers of its fit.
 type history struct {
 	Status       Status  `json:"status"`
+	Rows         int     `json:"rows"`
 	Samples      float64 `json:"samples"` // the total weight
 	LearnedPrior bool    `json:"learnedPrior"`
 	LearnedNoise bool    `json:"learnedNoise"`
@@ -265,11 +266,9 @@ func (m *model) unwhiten(x, z []float64) {
 // pseudoInverse returns the transposed pseudo-inverse of a wide matrix of full
 // rank. It turns whitened filters Wᵀ into mixing directions A, and back.
 func pseudoInverse(directions *mat.Dense) (*mat.Dense, error) {
-	r, _ := directions.Dims()
-	lengths := make([]float64, directions.RawMatrix().Cols)
-	floats.AddConst(1, lengths)
+	r, d := directions.Dims()
 	var inverse mat.Dense
-	if err := inverse.Solve(directions.T(), mat.NewDiagDense(len(lengths), lengths)); err != nil {
+	if err := inverse.Solve(directions.T(), mat.NewDiagDense(d, slices.Repeat([]float64{1}, d))); err != nil {
 		return nil, fmt.Errorf("the directions do not span %d dimensions: %w", r, err)
 	}
 	return &inverse, nil

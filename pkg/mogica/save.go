@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/hmc"
 	"github.com/mogica/mogica/pkg/mogica/internal/store"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
@@ -70,6 +71,9 @@ func (m *model) restore(data []byte, filter bool) error {
 	directions, errDirections := rec.Directions.Dense("the matrix of directions")
 	prior, errPrior := rec.Prior.prior()
 	if err := errors.Join(errDirections, errPrior); err != nil {
+		return err
+	}
+	if err := errors.Join(check.Indices("heldSources", rec.Fit.Held, prior.Dim()), check.Indices("unidentifiedSources", rec.Fit.Unidentified, prior.Dim())); err != nil {
 		return err
 	}
 	restored = model{filter: filter, frame: rec.Frame, directions: directions, prior: prior, noise: rec.Noise, method: rec.Method, history: rec.Fit}

@@ -114,19 +114,16 @@ func (t *task) objective(ctx context.Context, like candidate, data *kernel.Data)
 	}
 }
 
-// parameters counts the learned priors' free parameters.
-func (c candidate) parameters() int {
+// charge is the BIC's price for the learned priors' parameters, as a score on n samples.
+func (c candidate) charge(n float64) float64 {
 	count := 0
 	for _, prior := range c.priors {
-		count += 2 * (prior.Len() - 1)
-		if c.shifted {
+		if count += 2 * (prior.Len() - 1); c.shifted {
 			count += prior.Len() - 1
 		}
 	}
-	return count
+	return float64(count) * math.Log(n) / (2 * n)
 }
 
-// merit is the score less the BIC's charge for the priors, for n samples.
-func (c candidate) merit(n float64) float64 {
-	return c.score - float64(c.parameters())*math.Log(n)/(2*n)
-}
+// merit compares candidates of different sizes.
+func (c candidate) merit(n float64) float64 { return c.score - c.charge(n) }

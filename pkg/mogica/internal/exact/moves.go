@@ -12,7 +12,6 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/opt"
-	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
 
 // moves returns the most promising jumps from the optimum c that no gradient
@@ -96,68 +95,6 @@ func (t *task) splits(c candidate) []candidate {
 			split.priors[spare] = c.priors[j].Affine(math.Sqrt(c.priors[spare].Variance()/c.priors[j].Variance()), 0)
 		}
 		field = append(field, split)
-	}
-	return field
-}
-
-// maxComponents bounds a learned source's components.
-const maxComponents = 6
-
-// grow frees the learned priors' means, and gives each source more components,
-// for as long as the BIC improves and the sum stays affordable.
-func (t *task) grow(ctx context.Context, c candidate, data *kernel.Data) candidate {
-	n := float64(data.N())
-	c = t.climb(ctx, []candidate{c}, data, 100)[0]
-	// A few steps show whether a richer model will repay its parameters.
-	try := func(field ...candidate) bool {
-		richer := t.climb(ctx, field, data, 10)[0]
-		if ctx.Err() != nil || richer.score-c.score < (richer.score-richer.merit(n)-c.score+c.merit(n))/3 {
-			return false
-		}
-		if richer = t.climb(ctx, []candidate{richer}, data, 100)[0]; !(richer.merit(n) > c.merit(n)) {
-			return false
-		}
-		c = richer
-		t.Report("learning the prior", 0, c.score)
-		return true
-	}
-	if !c.shifted {
-		shifted := c
-		shifted.shifted = true
-		try(shifted)
-	}
-	finished := make([]bool, t.Sources)
-	for slices.Contains(finished, false) {
-		for i := range finished {
-			k := c.priors[i].Len()
-			room := k < maxComponents && t.prior(c).Terms()*float64(k+1)/float64(k) <= Affordable/4
-			finished[i] = finished[i] || !room || !try(c.divided(i)...)
-		}
-	}
-	return c
-}
-
-// divided returns copies of c in which source i has its narrowest or its
-// widest component divided in two, with the same mean and variance.
-func (c candidate) divided(i int) []candidate {
-	var field []candidate
-	prior := c.priors[i]
-	for _, k := range []int{floats.MinIdx(prior.Variances), floats.MaxIdx(prior.Variances)} {
-		w, mu, v := prior.Weights[k]/2, prior.Means[k], prior.Variances[k]
-		shift, contrast := 0.0, 0.6
-		if c.shifted {
-			shift, contrast, v = 0.5*math.Sqrt(v), 0.2, 0.75*v
-		}
-		m := scalar.Mixture{
-			Weights:   append(slices.Clone(prior.Weights), w),
-			Means:     append(slices.Clone(prior.Means), mu+math.Copysign(shift, mu)),
-			Variances: append(slices.Clone(prior.Variances), v*(1+contrast)),
-		}
-		m.Weights[k], m.Means[k], m.Variances[k] = w, mu-math.Copysign(shift, mu), v*(1-contrast)
-		richer := c
-		richer.priors = slices.Clone(c.priors)
-		richer.priors[i] = m
-		field = append(field, richer)
 	}
 	return field
 }

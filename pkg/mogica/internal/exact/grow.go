@@ -1,0 +1,92 @@
+package exact
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+)
+
+const (
+	// maxComponents bounds a learned source's components.
+	maxComponents = 6
+	// maxLearnedTerms stops the learned priors from growing until every step is slow.
+	maxLearnedTerms = Affordable / 4
+)
+
+// grow frees the learned priors' means, and gives the sources more components,
+// for as long as the BIC improves and the sum stays affordable. Each round tries
+// every change that still looks promising, and keeps the best.
+func (t *task) grow(ctx context.Context, c candidate, data *kernel.Data) candidate {
+	n := float64(data.N())
+	c = t.climb(ctx, []candidate{c}, data, 300)[0]
+	open := make([]int, t.Sources) // the sources that may still grow
+	for i := range open {
+		open[i] = i
+	}
+	for ctx.Err() == nil {
+		// A few steps show whether a richer model may repay its parameters.
+		hopeful := slices.DeleteFunc(t.climb(ctx, t.enrichments(c, open), data, 8), func(richer candidate) bool {
+			return !(richer.score-c.score > (richer.charge(n)-c.charge(n))/4)
+		})
+		if len(hopeful) == 0 {
+			break
+		}
+		best := t.climb(ctx, hopeful[:min(2, len(hopeful))], data, 300)[0]
+		if !(best.merit(n) > c.merit(n)) {
+			break
+		}
+		if best.shifted == c.shifted {
+			open = slices.DeleteFunc(open, func(i int) bool {
+				return !slices.ContainsFunc(hopeful, func(h candidate) bool { return h.priors[i].Len() > c.priors[i].Len() })
+			})
+		}
+		c = best
+		t.Report("learning the prior", 0, c.score)
+	}
+	return c
+}
+
+// enrichments returns c with free means, and with one more component in each of the open sources.
+func (t *task) enrichments(c candidate, open []int) []candidate {
+	var field []candidate
+	if !c.shifted {
+		field = append(field, c)
+		field[0].shifted = true
+	}
+	for _, i := range open {
+		if k := c.priors[i].Len(); k < maxComponents && t.prior(c).Terms()*float64(k+1)/float64(k) <= maxLearnedTerms {
+			field = append(field, c.divided(i)...)
+		}
+	}
+	return field
+}
+
+// divided returns copies of c in which source i has its narrowest or its
+// widest component divided in two, with the same mean and variance.
+func (c candidate) divided(i int) []candidate {
+	var field []candidate
+	prior := c.priors[i]
+	for _, k := range []int{floats.MinIdx(prior.Variances), floats.MaxIdx(prior.Variances)} {
+		w, mu, v := prior.Weights[k]/2, prior.Means[k], prior.Variances[k]
+		shift, contrast := 0.0, 0.6
+		if c.shifted {
+			shift, contrast, v = 0.5*math.Sqrt(v), 0.2, 0.75*v
+		}
+		m := scalar.Mixture{
+			Weights:   append(slices.Clone(prior.Weights), w),
+			Means:     append(slices.Clone(prior.Means), mu+math.Copysign(shift, mu)),
+			Variances: append(slices.Clone(prior.Variances), v*(1+contrast)),
+		}
+		m.Weights[k], m.Means[k], m.Variances[k] = w, mu-math.Copysign(shift, mu), v*(1-contrast)
+		richer := c
+		richer.priors = slices.Clone(c.priors)
+		richer.priors[i] = m
+		field = append(field, richer)
+	}
+	return field
+}

@@ -1,0 +1,220 @@
+package mogica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/screen"
+	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
+)
+
+// SelectOptions steer SelectSources. The zero value compares by BIC.
+type SelectOptions struct {
+	// Options apply to every fit. Sources, Prior and Start must be left out.
+	Options
+	// Candidates lists the numbers of sources to try. Nil means 1 to the data's
+	// rank, and two more if that is at most 4.
+	Candidates []int
+	// HeldOut compares by the likelihood of a fifth of the rows, which the fits
+	// do not see, and takes the fewest sources within two standard errors of
+	// the best. The winner is then fitted to all the rows.
+	HeldOut bool
+}
+
+// Candidate is one row of the table that SelectSources decides from.
+type Candidate struct {
+	Sources    int
+	Parameters int
+	// Score is the mean log-density of the training rows. With fewer sources
+	// than the rank it includes white Gaussian noise outside their subspace, so
+	// that all candidates describe the same data.
+	Score float64
+	// BIC is Parameters·ln N − 2·N·Score. Lower is better.
+	BIC float64
+	// HeldOutScore is Score on the held-out rows, and HeldOutError the standard
+	// error of its difference from the best. Both are 0 without the option.
+	HeldOutScore, HeldOutError float64
+	Converged, Chosen          bool
+}
+
+// Selection is the outcome of SelectSources.
+type Selection struct {
+	Best  *ML
+	Table []Candidate // in order of their number of sources
+}
+
+// The rows are cut into this many stretches, and every fifth can be held out.
+// Stretches, and not single rows, so that a slow signal does not leak across.
+const (
+	stretches    = 100
+	heldOutEvery = 5
+)
+
+// SelectSources fits p_A with each candidate number of sources and chooses among
+// them. If the chosen fit stopped early, the selection comes with its error.
+func SelectSources(ctx context.Context, x mat.Matrix, o SelectOptions) (*Selection, error) {
+	rows, candidates, err := o.prepare(x)
+	if err != nil {
+		return nil, err
+	}
+	training := withOwnWeights(rows)
+	var tests []kernel.Rows
+	for i := heldOutEvery / 2; o.HeldOut && i < stretches; i += heldOutEvery {
+		if test := stretch(rows, i, stretches); floats.Sum(test.Weights) > 0 {
+			tests = append(tests, test)
+		}
+		clear(stretch(training, i, stretches).Weights)
+	}
+	if o.HeldOut && len(tests) < 2 {
+		return nil, errors.New("too few rows have weight to hold some out")
+	}
+	s, scores := &Selection{}, make([][]float64, len(candidates))
+	var models []*ML
+	for i, d := range candidates {
+		each := o.Options
+		each.Sources, each.Weights = d, training.Weights
+		m, err := FitML(ctx, x, each)
+		if m == nil || ctx.Err() != nil {
+			return nil, fmt.Errorf("with %d sources: %w", d, errors.Join(err, ctx.Err()))
+		}
+		row, heldOut, err := m.assess(training, tests)
+		if err != nil {
+			return nil, err
+		}
+		models, s.Table, scores[i] = append(models, m), append(s.Table, row), heldOut
+	}
+	chosen := chooseByBIC(s.Table)
+	s.Best = models[chosen]
+	if o.HeldOut {
+		chosen = chooseByHeldOut(s.Table, scores, tests)
+		o.Sources = candidates[chosen]
+		if s.Best, err = FitML(ctx, x, o.Options); s.Best == nil {
+			return nil, err
+		}
+	}
+	s.Table[chosen].Chosen = true
+	return s, s.Best.history.Status.Err(ctx)
+}
+
+// prepare returns the screened rows, with weights, and the candidates in order.
+func (o SelectOptions) prepare(x mat.Matrix) (kernel.Rows, []int, error) {
+	rows, err := check.Rows(x, o.Weights)
+	if err != nil {
+		return rows, nil, err
+	}
+	if o.Sources != 0 || o.Prior != nil || o.Start != nil {
+		return rows, nil, errors.New("options Sources, Prior and Start fix the number of sources; list the numbers to try in Candidates")
+	}
+	rows, frame, _, err := screen.Whiten(rows, 0)
+	if err != nil {
+		return rows, nil, err
+	}
+	candidates := slices.Compact(slices.Sorted(slices.Values(o.Candidates)))
+	if len(candidates) == 0 {
+		for d := 1; d <= frame.Rank || frame.Rank <= 4 && d <= frame.Rank+2; d++ {
+			candidates = append(candidates, d)
+		}
+	}
+	if candidates[0] < 1 {
+		return rows, nil, fmt.Errorf("option Candidates lists %d; a number of sources must be positive", candidates[0])
+	}
+	return withOwnWeights(rows), candidates, nil
+}
+
+// assess returns the model's row of the table, and its score on each test.
+func (m *ML) assess(training kernel.Rows, tests []kernel.Rows) (Candidate, []float64, error) {
+	_, r := m.frame.Dims()
+	outside := float64(m.frame.Rank - r)
+	scores, variance := make([]float64, 1+len(tests)), 0.0
+	for i, rows := range append([]kernel.Rows{training}, tests...) {
+		score, err := m.score(rows)
+		if err != nil {
+			return Candidate{}, nil, err
+		}
+		if outside > 0 {
+			residual, err := residualVariance(m.frame, rows)
+			if err != nil {
+				return Candidate{}, nil, err
+			}
+			if i == 0 {
+				variance = residual
+			}
+			score -= outside / 2 * (scalar.Log2Pi + math.Log(variance) + residual/variance)
+		}
+		scores[i] = score
+	}
+	row := Candidate{Sources: m.prior.Dim(), Parameters: m.parameters(), Score: scores[0], Converged: m.history.Status.Converged}
+	n := floats.Sum(training.Weights)
+	row.BIC = float64(row.Parameters)*math.Log(n) - 2*n*row.Score
+	return row, scores[1:], nil
+}
+
+// parameters counts those of a model with a learned prior: the mean, A, each
+// source's shape beyond its mean and variance, and the noise.
+func (m *ML) parameters() int {
+	count := m.frame.Rank * (1 + m.prior.Dim())
+	for _, source := range m.prior.Marginals() {
+		if count += 2 * (source.Len() - 1); !source.IsCentred() {
+			count += source.Len() - 1
+		}
+	}
+	if m.history.LearnedNoise || m.prior.Dim() < m.frame.Rank {
+		count++
+	}
+	return count
+}
+
+// residualVariance returns the mean square of what the frame's subspace leaves
+// out of the rows, for each dimension that it leaves out.
+func residualVariance(frame *whiten.Frame, rows kernel.Rows) (float64, error) {
+	mean, cov, err := whiten.Moments(rows)
+	if err != nil {
+		return 0, err
+	}
+	floats.Sub(mean, frame.Mean)
+	cov.SymRankOne(cov, 1, mat.NewVecDense(len(mean), mean))
+	_, r := frame.Dims()
+	residual := cov.Trace() - times(times(frame.Map, cov), frame.Back).Trace()
+	return max(residual, 0x1p-52*cov.Trace()) / float64(frame.Rank-r), nil
+}
+
+func chooseByBIC(table []Candidate) int {
+	best := 0
+	for i, row := range table {
+		if row.BIC < table[best].BIC {
+			best = i
+		}
+	}
+	return best
+}
+
+// chooseByHeldOut fills in the table from each candidate's scores on the tests.
+func chooseByHeldOut(table []Candidate, scores [][]float64, tests []kernel.Rows) int {
+	weights := make([]float64, len(tests))
+	for j, test := range tests {
+		weights[j] = floats.Sum(test.Weights)
+	}
+	best := 0
+	for i := range table {
+		if table[i].HeldOutScore = stat.Mean(scores[i], weights); table[i].HeldOutScore > table[best].HeldOutScore {
+			best = i
+		}
+	}
+	for i := range table {
+		_, deviation := stat.PopMeanStdDev(floats.SubTo(make([]float64, len(tests)), scores[i], scores[best]), weights)
+		table[i].HeldOutError = deviation / math.Sqrt(float64(len(tests)-1))
+	}
+	return slices.IndexFunc(table, func(row Candidate) bool {
+		return row.HeldOutScore+2*row.HeldOutError >= table[best].HeldOutScore
+	})
+}

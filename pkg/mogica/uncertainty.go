@@ -1,0 +1,130 @@
+package mogica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/exact"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/square"
+)
+
+// DirectionErrors returns a standard error, in degrees, for the direction of
+// each column of A or row of W: the root mean square of the angle by which a
+// fit to fresh data would miss it. Pass the rows and weights (or nil) that the
+// model was fitted to.
+//
+// The errors are large-sample ones that take the rows as independent, so they
+// are too small for a signal that changes slowly. A held direction gets 0, and
+// one that is not identified gets 90. With fewer sources than channels they are
+// errors within the fitted subspace. The approximate methods have none.
+func (m *model) DirectionErrors(ctx context.Context, x mat.Matrix, weights []float64) ([]float64, error) {
+	rows, err := m.fittedRows(x, weights)
+	if err != nil {
+		return nil, err
+	}
+	var radians []float64
+	_, out := maps(m.frame, m.filter)
+	switch e := m.engine.(type) {
+	case squareEngine:
+		radians, err = square.StandardErrors(ctx, m.frame.View(rows), e.w, e.priors, out, m.filter)
+	case sumEngine:
+		radians, err = m.sumErrors(ctx, rows, out)
+	default:
+		err = fmt.Errorf("standard errors need an exact likelihood, and this model's method is %s", m.method)
+	}
+	if err != nil {
+		return nil, err
+	}
+	errs := make([]float64, len(radians))
+	for i, e := range radians {
+		if errs[i] = degrees(e); !(errs[i] < 90) {
+			errs[i] = 90
+		}
+	}
+	for _, i := range m.history.Unidentified {
+		errs[i] = 90
+	}
+	for _, i := range m.history.Held {
+		errs[i] = 0
+	}
+	return errs, nil
+}
+
+// fittedRows returns the training rows, with those that the fit set aside at weight 0.
+func (m *model) fittedRows(x mat.Matrix, weights []float64) (kernel.Rows, error) {
+	rows, err := check.Rows(x, weights)
+	if err != nil {
+		return rows, err
+	}
+	if m.history.Samples == 0 {
+		return rows, errors.New("the model was built from parameters, so it has no sampling error")
+	}
+	if rows.N != m.history.Rows || rows.M != len(m.frame.Mean) {
+		return rows, fmt.Errorf("the data are %d×%d, but the model was fitted to %d×%d", rows.N, rows.M, m.history.Rows, len(m.frame.Mean))
+	}
+	if err := errors.Join(check.Finite(rows), check.Indices("rowsSetAside", m.history.SetAside, rows.N)); err != nil {
+		return rows, err
+	}
+	rows = withOwnWeights(rows)
+	for _, t := range m.history.SetAside {
+		rows.Weights[t] = 0
+	}
+	return rows, nil
+}
+
+// withOwnWeights returns the rows with weights that may be changed.
+func withOwnWeights(rows kernel.Rows) kernel.Rows {
+	weights := make([]float64, rows.N)
+	for t := range weights {
+		weights[t] = rows.Weight(t)
+	}
+	rows.Weights = weights
+	return rows
+}
+
+// stretch returns part i of n equal runs of consecutive rows, which must have weights.
+func stretch(rows kernel.Rows, i, n int) kernel.Rows {
+	lo, hi := i*rows.N/n, (i+1)*rows.N/n
+	rows.Data, rows.Weights, rows.N = rows.Data[lo*rows.Stride:], rows.Weights[lo:hi], hi-lo
+	return rows
+}
+
+// sumErrors returns the errors in radians for ExactSum. The matrix out takes a
+// whitened direction to the data's units.
+func (m *model) sumErrors(ctx context.Context, rows kernel.Rows, out mat.Matrix) ([]float64, error) {
+	if _, spherical := m.prior.(*SMoG); spherical {
+		return nil, errors.New("a spherical prior does not identify the directions")
+	}
+	r, d := m.white.Dims()
+	p := fit.Problem{
+		Data: m.frame.View(rows).Pack(), Sources: d, Filter: m.filter, Start: m.white, Held: m.history.Held,
+		Noise: m.noise, NoiseShape: m.frame.NoiseShape(), LearnNoise: m.history.LearnedNoise && r == m.frame.Rank,
+	}
+	given := m.prior.factored()
+	if m.history.LearnedPrior {
+		given, p.Priors = nil, m.prior.Marginals()
+	}
+	batches := make([]*kernel.Data, min(rows.N, 256))
+	for b := range batches {
+		batches[b] = m.frame.View(stretch(rows, b, len(batches)))
+	}
+	cov, err := exact.Covariance(ctx, p, given, batches)
+	if err != nil {
+		return nil, err
+	}
+	radians, own := make([]float64, d), mat.NewDense(r, r, nil)
+	for i := range radians {
+		own.Apply(func(j, k int, _ float64) float64 { return cov.At(j*d+i, k*d+i) }, own)
+		spread, column := times(times(out, own), out.T()), m.directions.ColView(i)
+		length := mat.Dot(column, column)
+		radians[i] = math.Sqrt(max(0, spread.Trace()-mat.Inner(column, spread, column)/length) / length)
+	}
+	return radians, nil
+}
