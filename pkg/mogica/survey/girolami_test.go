@@ -35,7 +35,7 @@ func TestGirolamiIsExactWhenSquareAndNoiseless(t *testing.T) {
 func TestGirolamiNeverFalls(t *testing.T) {
 	x, _ := mixed(2, 1000, 2, 3)
 	for name, o := range map[string]GirolamiOptions{
-		"plain": {Plain: true, LearnNoise: true}, "learned noise": {LearnNoise: true}, "given noise": {NoiseVariance: 0.05},
+		"plain": {Plain: true, FreeLengths: true, LearnNoise: true}, "noiseless": {}, "learned noise": {LearnNoise: true}, "given noise": {NoiseVariance: 0.05},
 	} {
 		o.Sources, o.MaxIter = 3, 60
 		model, err := FitGirolami(t.Context(), x, o)
@@ -74,4 +74,20 @@ func TestGirolamiMeetsLewickiFarOut(t *testing.T) {
 	x := mat.NewDense(3, 2, []float64{3e4, 1e4, -1e4, 2e4, 1e3, -4e4})
 	mean, mode := must(must(NewGirolami(threeLines, nil)).Sources(x)), must(must(NewLewicki(threeLines, nil, 0)).Sources(x))
 	near(t, "the distance", floats.Distance(flat(mean), flat(mode), math.Inf(1))/1e4, 0, 1e-3)
+}
+
+func TestEqualLengthsSaveAColumn(t *testing.T) {
+	lost := 0
+	for seed := range uint64(4) {
+		x, a := mixed(seed, 3000, 2, 3)
+		o := GirolamiOptions{Options: Options{Sources: 3}}
+		near(t, "the worst angle", floats.Max(must(mogica.ColumnAngles(a, must(FitGirolami(t.Context(), x, o)).Mixing()))), 0, 4)
+		o.FreeLengths = true
+		if floats.Max(must(mogica.ColumnAngles(a, must(FitGirolami(t.Context(), x, o)).Mixing()))) > 10 {
+			lost++
+		}
+	}
+	if lost == 0 {
+		t.Error("free lengths lost no column, so these problems show nothing")
+	}
 }

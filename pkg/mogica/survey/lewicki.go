@@ -87,7 +87,8 @@ func (p *problem) lewickiUpdate(noise []float64, beta, rate float64) update {
 			kernel.Outer(w.Sum[1:], c.slope, c.sources)
 		})
 		floats.Scale(1/p.data.TotalWeight(), sums)
-		p.naturalStep(next, params, sums[1:], rate)
+		drift := mat.NewDense(p.d, p.d, addDiagonal(sums[1:], p.d, -1))
+		floats.AddScaledTo(next, params, rate, flat(product(mat.NewDense(p.r, p.d, params), drift)))
 		return sums[0], err
 	}
 }

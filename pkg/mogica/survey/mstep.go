@@ -100,9 +100,3 @@ func (p *problem) startNoise() []float64 {
 	}
 	return addDiagonal(make([]float64, p.r*p.r), p.r, startingNoise)
 }
-
-// naturalStep sets next = A + rate·A(K − I). It overwrites the D×D matrix k.
-func (p *problem) naturalStep(next, a, k []float64, rate float64) {
-	mat.NewDense(p.r, p.d, next).Mul(mat.NewDense(p.r, p.d, a), mat.NewDense(p.d, p.d, addDiagonal(k, p.d, -1)))
-	floats.AddScaledTo(next, a, rate, next)
-}

@@ -1,0 +1,175 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// GirolamiOptions are the settings of [FitGirolami].
+type GirolamiOptions struct {
+	Options
+	// NoiseVariance is the variance of the noise in each channel. 0 is the
+	// noiseless limit, unless LearnNoise is set.
+	NoiseVariance float64
+	// LearnNoise learns a full noise covariance, from NoiseVariance if that is given.
+	LearnNoise bool
+	// FreeLengths lets the columns of an overcomplete A differ in length.
+	// Otherwise they share one length in the whitened data. The bound is tighter
+	// with fewer sources, so a free fit often gains by shrinking a column to nothing.
+	FreeLengths bool
+	// Plain turns extrapolation off and updates ξ once in each iteration, which
+	// with FreeLengths gives the textbook iterates.
+	Plain bool
+}
+
+const (
+	girolamiTol    = 1e-7
+	girolamiRate   = 0.2
+	girolamiSweeps = 2
+)
+
+// FitGirolami maximises the bound by EM, in which every sample keeps its own ξ.
+// Without noise EM cannot move A, since A·E[s|x] is then exactly x, so the fit
+// climbs the bound's natural gradient instead. The method suits peaked sources.
+func FitGirolami(ctx context.Context, x mat.Matrix, o GirolamiOptions) (*Girolami, error) {
+	p, err := prepare(x, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	noise, errNoise := p.givenNoise(o.NoiseVariance)
+	a, err := p.startMixing(laplace{}.variance())
+	if err = cmp.Or(errNoise, err); err != nil {
+		return nil, err
+	}
+	if o.LearnNoise && noise == nil {
+		noise = p.startNoise()
+	}
+	f := p.newGirolamiFit(o)
+	params, status, err := p.converge(ctx, p.newRun(f.update, slices.Concat(flat(a), noise), girolamiTol, o.Plain))
+	if err == nil {
+		a, noise, err = f.confined(params)
+	}
+	if err != nil {
+		return nil, err
+	}
+	model := newGirolami(p.generative(flat(a), noise, status))
+	return model, cmp.Or(p.rescore(&model.base), status.Err(ctx))
+}
+
+// girolamiFit is a fit in progress. Its parameters are A and then Σ, if there is noise.
+type girolamiFit struct {
+	*problem
+	learnNoise, equalLengths, plain bool
+	// Each pass starts from the widths of the best pass so far, so a rejected
+	// extrapolation leaves no mark.
+	widths, trial []float64
+	best          float64
+}
+
+func (p *problem) newGirolamiFit(o GirolamiOptions) *girolamiFit {
+	return &girolamiFit{
+		problem: p, learnNoise: o.LearnNoise, equalLengths: p.d > p.r && !o.FreeLengths, plain: o.Plain,
+		widths: newWidths(p.data, p.d), trial: newWidths(p.data, p.d), best: math.Inf(-1),
+	}
+}
+
+// confined returns the nearest parameters that the fit allows.
+func (f *girolamiFit) confined(params []float64) (a *mat.Dense, noise []float64, err error) {
+	params = slices.Clone(params)
+	a, noise = mat.NewDense(f.r, f.d, params[:f.r*f.d]), params[f.r*f.d:]
+	if f.equalLengths {
+		equaliseColumns(a)
+	}
+	if f.learnNoise {
+		err = f.floorNoise(noise)
+	}
+	return a, noise, err
+}
+
+func (f *girolamiFit) update(ctx context.Context, next, params []float64) (float64, error) {
+	a, noise, err := f.confined(params)
+	if err != nil {
+		return 0, err
+	}
+	sweeps := girolamiSweeps
+	if f.plain {
+		sweeps = 1
+	}
+	copy(f.trial, f.widths)
+	score, e, err := newBound(a, noise).expect(ctx, f.data, f.trial, sweeps)
+	if err != nil {
+		return 0, err
+	}
+	if score >= f.best || f.plain {
+		f.widths, f.trial, f.best = f.trial, f.widths, score
+	}
+	moved := mat.NewDense(f.r, f.d, next[:f.r*f.d])
+	if err := f.move(moved, a, noise, e); err != nil {
+		return 0, err
+	}
+	if copy(next[f.r*f.d:], noise); f.learnNoise {
+		err = f.updateNoise(next[f.r*f.d:], flat(moved), e)
+	}
+	return score, err
+}
+
+// move stores the next A in dst. The natural gradient's step and EM's both have
+// the form L·G·S⁻¹, where G is the bound's gradient and L and S are positive
+// definite. To keep the lengths equal, G and the step each lose the part that
+// would make them differ, and the step still climbs.
+func (f *girolamiFit) move(dst, a *mat.Dense, noise []float64, e moments) error {
+	pull := product(a, mat.NewDense(f.d, f.d, e.second)) // becomes L·G
+	var left mat.Matrix
+	if len(noise) == 0 {
+		left = product(a, a.T())
+		pull.Sub(pull, a)
+	} else {
+		left = mat.NewDense(f.r, f.r, noise)
+		pull.Sub(mat.NewDense(f.r, f.d, e.cross), pull)
+	}
+	if f.equalLengths {
+		if err := pull.Solve(left, pull); err != nil {
+			return err
+		}
+		pull = product(left, keepingLengthsEqual(pull, a))
+	}
+	if len(noise) == 0 {
+		dst.Scale(girolamiRate, pull)
+	} else if err := f.updateMixing(flat(dst), moments{flat(pull), e.second}); err != nil {
+		return err
+	}
+	if f.equalLengths {
+		keepingLengthsEqual(dst, a)
+		defer equaliseColumns(dst)
+	}
+	dst.Add(dst, a)
+	return nil
+}
+
+// keepingLengthsEqual changes step, in place and as little as it can, so that it
+// lengthens all the equally long columns of a alike.
+func keepingLengthsEqual(step, a *mat.Dense) *mat.Dense {
+	_, d := a.Dims()
+	squares := floats.Dot(flat(a), flat(a))
+	common := floats.Dot(flat(step), flat(a)) / squares
+	for i := range d {
+		column := step.ColView(i).(*mat.VecDense)
+		column.AddScaledVec(column, common-mat.Dot(column, a.ColView(i))*float64(d)/squares, a.ColView(i))
+	}
+	return step
+}
+
+// equaliseColumns gives every column of a their root-mean-square length.
+func equaliseColumns(a *mat.Dense) {
+	_, d := a.Dims()
+	length := a.Norm(2) / math.Sqrt(float64(d))
+	for i := range d {
+		column := a.ColView(i).(*mat.VecDense)
+		column.ScaleVec(length/column.Norm(2), column)
+	}
+}
