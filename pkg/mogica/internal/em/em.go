@@ -114,12 +114,17 @@ func (l *Loop) Advance(ctx context.Context, steps int) {
 		if res.Converged || l.err != nil || ctx.Err() != nil {
 			return
 		}
-		if l.err = l.update(); l.err != nil {
-			return
+		// At a fixed point the update is known. The first iteration is never
+		// the last, since convergence is judged between iterations.
+		still := res.Iterations > 0 && slices.Equal(l.at.params, l.at.next)
+		if !still {
+			if l.err = l.update(); l.err != nil {
+				return
+			}
 		}
 		res.Iterations++
 		res.Trace = append(res.Trace, l.at.score)
-		res.Converged = slices.Equal(l.at.params, l.at.next) || settled(res.Trace, l.options.Tol)
+		res.Converged = settled(res.Trace, l.options.Tol) || still
 		if l.options.Progress != nil {
 			l.options.Progress(res.Iterations, l.at.score)
 		}

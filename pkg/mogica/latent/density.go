@@ -1,0 +1,170 @@
+package latent
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// density is a mixture made ready to evaluate. There are two ways to do so.
+//
+// The fused loop expands each quadratic form about one origin. That is fastest,
+// but cancels when a component is narrow for its distance from the origin, and
+// cannot skip a missing cell. The direct way subtracts each mean from the rows.
+type density struct {
+	*gaussians
+	whiteners []float64 // the inverses of the roots, times unit
+	// unit is a power of two near the least pivot. It keeps distances finite
+	// however small the variances are.
+	unit       float64
+	precisions []float64 // the inverses of the covariances, times unit²
+	logNorms   []float64 // for each component, ln of its density at its mean
+}
+
+func newDensity(g *gaussians) *density {
+	d := &density{gaussians: g, whiteners: make([]float64, len(g.roots)), precisions: make([]float64, len(g.roots))}
+	least := math.Inf(1)
+	for k := range g.weights {
+		logNorm := g.logJacobian
+		for j := range g.m {
+			if pivot := g.root(k)[g.diag(j)]; pivot > 0 {
+				logNorm -= math.Log(pivot) + log2Pi/2
+				least = min(least, pivot)
+			}
+		}
+		d.logNorms = append(d.logNorms, logNorm)
+	}
+	d.unit = math.Ldexp(1, math.Ilogb(least))
+	for k := range len(g.roots) / g.size() {
+		d.invert(g.of(d.whiteners, k), g.of(d.precisions, k), g.root(k))
+	}
+	return d
+}
+
+// invert fills in a whitener and a precision, with zeros for the pivots of 0.
+func (d *density) invert(whitener, precision, root []float64) {
+	m := d.m
+	for i := range m {
+		pivot := root[d.diag(i)]
+		if pivot == 0 {
+			continue
+		}
+		if !d.family.dense() {
+			whitener[i] = d.unit / pivot
+			precision[i] = whitener[i] * whitener[i]
+			continue
+		}
+		row := whitener[i*m:][:i+1]
+		for j, l := range root[i*m:][:i] {
+			floats.AddScaled(row[:j+1], -l/pivot, whitener[j*m:][:j+1])
+		}
+		row[i] = d.unit / pivot
+		for j, u := range row {
+			floats.AddScaled(precision[j*m+j:j*m+i+1], u, row[j:])
+		}
+	}
+	if d.family.dense() {
+		kernel.Mirror(precision, m)
+	}
+}
+
+// fused returns the mixture for the fused loop on rows centred at origin, or
+// false if that would lose more than about six digits.
+func (d *density) fused(origin []float64) (kernel.Mixture, bool) {
+	const mostCancellation = 1e6
+	mixture := kernel.Mixture{Features: kernel.Diagonal}
+	if d.family.dense() {
+		mixture.Features = kernel.Full
+	}
+	f := mixture.Features.Len(d.m)
+	mixture.Coef = make([]float64, len(d.weights)*f)
+	offset, precision := make([]float64, d.m), make([]float64, d.size())
+	for k, weight := range d.weights {
+		floats.SubTo(offset, d.mean(k), origin)
+		floats.ScaleTo(precision, 1/d.unit/d.unit, d.of(d.precisions, k))
+		cancellation := 0.0
+		for j, row := 0, d.size()/d.m; j < d.m; j++ {
+			root := part(d.root(k), j, row)
+			cancellation += precision[d.diag(j)] * (offset[j]*offset[j] + floats.Dot(root, root))
+		}
+		if !(cancellation < mostCancellation) {
+			return mixture, false
+		}
+		mixture.Features.SetGaussian(part(mixture.Coef, k, f), math.Log(weight), offset, precision, -2*d.logNorms[k]-float64(d.m)*log2Pi)
+	}
+	return mixture, true
+}
+
+// eachPosterior calls body, which may be nil, with the log-densities and the
+// responsibilities of every block, and returns the total log-density. It may
+// start again, so the body must not accumulate.
+func (d *density) eachPosterior(rows kernel.Rows, body func(b kernel.Block, logProb, resp []float64)) (float64, error) {
+	job := kernel.Job{Sum: make([]float64, 1)}
+	origin := d.centre()
+	if mixture, ok := d.fused(origin); ok {
+		data := kernel.View(rows, origin, nil)
+		if body == nil {
+			job.Sum[0], _ = mixture.LogLikelihood(context.Background(), data, nil) // fails only if cancelled
+		} else {
+			_ = mixture.Each(context.Background(), data, job, func(w *kernel.Worker, b kernel.Block, p *kernel.Posterior) {
+				w.Sum[0] += floats.Dot(p.LogProb, b.Weights)
+				body(b, p.LogProb, p.Resp(0, len(d.weights)))
+			})
+		}
+		if finite(job.Sum[0]) {
+			return job.Sum[0], nil
+		}
+	}
+	return d.eachChecked(rows, func(b kernel.Block, p *posterior) {
+		if body != nil {
+			body(b, p.logProb, p.resp)
+		}
+	})
+}
+
+// eachChecked is eachDirect for rows that have not been checked. It returns the
+// total log-density, which can be −Inf when the variances are tiny.
+func (d *density) eachChecked(rows kernel.Rows, body func(b kernel.Block, p *posterior)) (float64, error) {
+	if err := check.FiniteOrMissing(rows); err != nil {
+		return 0, err
+	}
+	total := make([]float64, 1)
+	d.eachDirect(rows, true, total, func(sum []float64, b kernel.Block, p *posterior) {
+		sum[0] += floats.Dot(p.logProb[:b.N], b.Weights[:b.N])
+		body(b, p)
+	})
+	if math.IsNaN(total[0]) {
+		return 0, errOverflow
+	}
+	return total[0], nil
+}
+
+// logProb returns the log-density of one point without the cost of a block.
+func (d *density) logProb(x []float64) float64 {
+	if floats.HasNaN(x) {
+		total, err := d.eachChecked(kernel.Rows{Data: x, N: 1, M: d.m, Stride: d.m}, func(kernel.Block, *posterior) {})
+		if err != nil {
+			return math.Inf(-1)
+		}
+		return total
+	}
+	terms, residual := slices.Clone(d.logNorms), make([]float64, d.m)
+	for k, weight := range d.weights {
+		floats.SubTo(residual, x, d.mean(k))
+		whitener := d.of(d.whiteners, k)
+		terms[k] += math.Log(weight)
+		for j, r := range residual {
+			y := whitener[d.diag(j)] * r
+			if d.family.dense() {
+				y += floats.Dot(whitener[j*d.m:][:j], residual[:j])
+			}
+			terms[k] -= y / d.unit * (y / d.unit) / 2
+		}
+	}
+	return floats.LogSumExp(terms)
+}

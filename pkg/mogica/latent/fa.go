@@ -1,0 +1,123 @@
+package latent
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// FA is factor analysis, the factor model in which each column has its own noise:
+//
+//	z ~ N(0, I),  x ~ N(W·z + μ, Ψ) with Ψ diagonal
+type FA struct {
+	factors
+	notes faNotes
+}
+
+// faNotes are what a fit found worth reporting.
+type faNotes struct {
+	Heywood []int   `json:"heywood,omitempty"`
+	Rows    float64 `json:"rows,omitempty"` // the total weight of the training data
+	// Saturated is the score of the Gaussian with a free covariance, if there is
+	// one and nothing was held.
+	Saturated *float64 `json:"saturated,omitempty"`
+}
+
+// NewFA returns the model with the given mean, which may be nil for zero, M×K
+// loadings and noise variances.
+func NewFA(mean []float64, loadings mat.Matrix, noiseVariances []float64) (*FA, error) {
+	f, err := checkedFactors(mean, loadings, func(int) []float64 { return slices.Clone(noiseVariances) })
+	if err != nil {
+		return nil, err
+	}
+	return &FA{factors: *f}, nil
+}
+
+// NoiseVariances returns the diagonal of Ψ, in the data's units.
+func (f *FA) NoiseVariances() []float64 { return slices.Clone(f.noise) }
+
+// deviations returns each column's standard deviation under the model, with 1
+// for a constant one.
+func (f *FA) deviations() []float64 {
+	scale := filled(f.m, 1)
+	for j, psi := range f.noise {
+		if psi > 0 {
+			scale[j] = math.Sqrt(psi + floats.Dot(f.row(j), f.row(j)))
+		}
+	}
+	return scale
+}
+
+// Uniquenesses returns the share of each column's variance that is noise.
+func (f *FA) Uniquenesses() []float64 {
+	shares := f.NoiseVariances()
+	for j, s := range f.deviations() {
+		shares[j] /= s * s
+	}
+	return shares
+}
+
+// Correlations returns the correlation of each column with each factor. These
+// are the standardised loadings that R's factanal and most papers report.
+func (f *FA) Correlations() *mat.Dense {
+	w := f.Loadings()
+	for j, s := range f.deviations() {
+		floats.Scale(1/s, w.RawRowView(j))
+	}
+	return w
+}
+
+// Heywood lists the columns whose noise variance ended at its lower bound, a
+// millionth of the column's variance. The factors then reproduce such a column
+// exactly, which often means too many factors or too few rows.
+func (f *FA) Heywood() []int { return slices.Clone(f.notes.Heywood) }
+
+// Parameters returns the number of free parameters.
+func (f *FA) Parameters() int { return loadingParameters(f.varying(), f.k) + f.varying() }
+
+// BIC returns the Bayesian information criterion on x. Lower is better.
+func (f *FA) BIC(x mat.Matrix) (float64, error) { return bicOn(x, f.Score, f.Parameters()) }
+
+// Step returns the model after one textbook EM iteration on x, with the
+// parameters that hold names left as they are.
+func (f *FA) Step(x mat.Matrix, hold FactorHold) (*FA, error) {
+	next, err := f.step(x, hold, false)
+	if err != nil {
+		return nil, err
+	}
+	return &FA{factors: *next}, nil
+}
+
+// FitTest is a likelihood-ratio test of a factor model against a free covariance.
+// A small P says that the factors are too few.
+type FitTest struct {
+	ChiSquare        float64
+	DegreesOfFreedom int
+	P                float64
+}
+
+// freedom returns how many more entries a covariance of p columns has than k
+// factors can account for.
+func freedom(p, k int) int { return ((p-k)*(p-k) - p - k) / 2 }
+
+// Test returns the χ² test of the fit to the training data, with Bartlett's
+// correction. Row weights count as repeats.
+func (f *FA) Test() (FitTest, error) {
+	p, k := f.varying(), f.k
+	df, rows := freedom(p, k), f.notes.Rows-1-float64(2*p+5)/6-float64(2*k)/3
+	switch {
+	case df <= 0:
+		return FitTest{}, fmt.Errorf("%d factors of %d columns leave %d degrees of freedom, so there is nothing to test", k, p, df)
+	case f.notes.Saturated == nil:
+		return FitTest{}, errors.New("the test needs a fit, with nothing held, to data of full rank")
+	case rows <= 0:
+		return FitTest{}, fmt.Errorf("the weights sum to %g, too few rows for the test", f.notes.Rows)
+	}
+	chi := max(2*rows*(*f.notes.Saturated-f.status.Score), 0)
+	return FitTest{chi, df, distuv.ChiSquared{K: float64(df)}.Survival(chi)}, nil
+}

@@ -1,0 +1,164 @@
+package latent
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/em"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/opt"
+)
+
+// correlation is factor analysis of the columns that vary, standardised.
+type correlation struct {
+	p, k        int
+	r           []float64 // p×p: their second moments
+	columns     []int     // which of the table's they are
+	scale       []float64 // of all the table's
+	logJacobian float64
+}
+
+func (ff *factorFitter) correlation(cov []float64, k int) *correlation {
+	c := &correlation{k: k, scale: ff.scale}
+	for j, floor := range ff.floors {
+		if floor > 0 {
+			c.columns = append(c.columns, j)
+			c.logJacobian -= math.Log(ff.scale[j])
+		}
+	}
+	c.p = len(c.columns)
+	c.r = make([]float64, 0, c.p*c.p)
+	for _, i := range c.columns {
+		for _, j := range c.columns {
+			c.r = append(c.r, cov[i*len(c.scale)+j]/(c.scale[i]*c.scale[j]))
+		}
+	}
+	return c
+}
+
+// standardise returns a model's loadings and noise in the units of c.
+func (c *correlation) standardise(f *factors) (*mat.Dense, []float64) {
+	loadings, noise := mat.NewDense(c.p, c.k, nil), make([]float64, c.p)
+	for i, j := range c.columns {
+		floats.ScaleTo(loadings.RawRowView(i), 1/c.scale[j], f.row(j))
+		noise[i] = f.noise[j] / c.scale[j] / c.scale[j]
+	}
+	return loadings, noise
+}
+
+// restore inverts standardise. The result is not yet ready to evaluate.
+func (c *correlation) restore(mean []float64, loadings *mat.Dense, noise []float64) *factors {
+	m := len(mean)
+	f := &factors{m: m, k: c.k, mean: slices.Clone(mean), loadings: make([]float64, m*c.k), noise: make([]float64, m)}
+	for i, j := range c.columns {
+		floats.ScaleTo(f.row(j), c.scale[j], loadings.RawRowView(i))
+		f.noise[j] = noise[i] * c.scale[j] * c.scale[j]
+	}
+	return f
+}
+
+// loadings returns the best loadings for the noise Ψ. With λ and u the leading
+// eigenvalues and eigenvectors of Ψ^-½·R·Ψ^-½, they are Ψ^½·u·√(λ − 1).
+func (c *correlation) loadings(noise []float64) (*mat.Dense, error) {
+	inverseRoots, scaled := make([]float64, c.p), make([]float64, len(c.r))
+	for i, psi := range noise {
+		inverseRoots[i] = 1 / math.Sqrt(psi)
+	}
+	for i, s := range inverseRoots {
+		floats.Scale(s, floats.MulTo(part(scaled, i, c.p), part(c.r, i, c.p), inverseRoots))
+	}
+	values, vectors, err := leadingEigen(scaled, c.p, c.k)
+	w := mat.NewDense(c.p, c.k, nil)
+	for h, value := range values {
+		for i, u := range part(vectors, h, c.p) {
+			w.Set(i, h, u*math.Sqrt(max(value-1, 0))/inverseRoots[i])
+		}
+	}
+	return w, err
+}
+
+// score returns the mean log-likelihood, and the inverse of W·Wᵀ + Ψ.
+func (c *correlation) score(w *mat.Dense, noise []float64) (float64, []float64) {
+	inverse, logDet := kernel.Product(w, w.T()).RawMatrix().Data, make([]float64, 1)
+	for i, psi := range noise {
+		inverse[i*c.p+i] += psi
+	}
+	kernel.InvertSPD(inverse, c.p, logDet) // a failure leaves NaN, which reaches the score
+	return -(float64(c.p)*log2Pi + logDet[0] + floats.Dot(inverse, c.r)) / 2, inverse
+}
+
+// sweep moves each noise variance in turn to its best value, given the loadings
+// and the others (Zhao, Yu and Jiang, 2008). It keeps inverse up to date.
+func (c *correlation) sweep(noise, inverse []float64) {
+	column := make([]float64, c.p)
+	for i, psi := range noise {
+		copy(column, part(inverse, i, c.p))
+		spread := 0.0
+		for j, v := range column {
+			spread += v * floats.Dot(part(c.r, j, c.p), column)
+		}
+		noise[i] = max(psi+(spread-column[i])/(column[i]*column[i]), leastUniqueness)
+		change := noise[i] - psi
+		// Only the later rows are read again.
+		for j := i + 1; j < c.p; j++ {
+			floats.AddScaled(part(inverse, j, c.p), -change/(1+change*column[i])*column[j], column)
+		}
+	}
+}
+
+// bounded returns a copy of the noise variances that respects their bound.
+func bounded(noise []float64) []float64 {
+	noise = slices.Clone(noise)
+	for i, psi := range noise {
+		noise[i] = max(psi, leastUniqueness)
+	}
+	return noise
+}
+
+// step is an em.Step on the noise variances, with the loadings at their best.
+func (c *correlation) step(next, params []float64) (float64, error) {
+	copy(next, bounded(params))
+	w, err := c.loadings(next)
+	if err != nil {
+		return 0, err
+	}
+	score, inverse := c.score(w, next)
+	c.sweep(next, inverse)
+	return score, nil
+}
+
+// search returns the noise variances of the most promising start. The first is
+// Jöreskog's, a share of what the other columns leave unexplained in each one,
+// and the others take random shares.
+func (c *correlation) search(ctx context.Context, control fit.Control) []float64 {
+	const searchTol, firstSteps, mostSteps = 1e-5, 4, 100
+	inverse := slices.Clone(c.r)
+	for i := range c.p {
+		inverse[i*c.p+i] += leastUniqueness
+	}
+	kernel.InvertSPD(inverse, c.p, make([]float64, 1))
+	field := make([]*em.Loop, control.Starts)
+	start := func(s int) []float64 {
+		noise, rng := make([]float64, c.p), fit.Rand(control.Seed, s)
+		for i := range noise {
+			share := 1 - float64(c.k)/float64(2*c.p)
+			if s > 0 {
+				share = rng.Float64()
+			}
+			noise[i] = share / inverse[i*c.p+i]
+		}
+		return noise
+	}
+	opt.Each(len(field), func(s int) {
+		field[s] = em.NewLoop(c.step, start(s), em.Options{Tol: searchTol, MaxIter: control.MaxIter})
+	})
+	if res, _ := opt.Race(ctx, field, firstSteps, mostSteps).Result(); res.Params != nil {
+		return res.Params
+	}
+	return start(0) // refining it reports what is wrong
+}

@@ -1,0 +1,270 @@
+package latent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// FAOptions are the settings of FitFA.
+type FAOptions struct {
+	// Components is the number of factors. Zero takes it from Start, or else
+	// chooses it by BIC.
+	Components int
+	Weights    []float64  // one for each row; nil means that all are 1
+	Start      *FA        // the model to begin from, in place of a search
+	Hold       FactorHold // the parameters of Start that stay fixed
+	Starts     int        // the number of starts to search; 0 means 4
+	Seed       uint64
+	MaxIter    int     // 0 means 5000
+	Tol        float64 // what Score may still have to gain when the fit stops; 0 means 1e-8
+	Progress   func(Progress)
+}
+
+func (o FAOptions) control() fit.Control {
+	return fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: o.Tol, Starts: cmp.Or(o.Starts, 4), Progress: o.Progress}
+}
+
+// FitFA fits factor analysis by maximum likelihood.
+//
+// Complete data are read once, for their covariance. The fit then alternates
+// between the best loadings for the noise and the best noise for the loadings,
+// both exact, so it does not crawl towards a Heywood case as EM does. The factors
+// come unrotated, with WᵀΨ⁻¹W diagonal and falling; see [FA.Varimax].
+func FitFA(ctx context.Context, x mat.Matrix, o FAOptions) (*FA, error) {
+	t, err := readTable(x, o.Weights, needs{tall: true, covariance: true})
+	if err != nil {
+		return nil, err
+	}
+	return fitFA(ctx, t, o)
+}
+
+// FitFACovariance is FitFA for data of which only the covariance or correlation
+// matrix and the number of rows are known. The model's mean is zero.
+func FitFACovariance(ctx context.Context, cov mat.Symmetric, rows int, o FAOptions) (*FA, error) {
+	s, err := check.Matrix("the covariance", cov)
+	if err != nil {
+		return nil, err
+	}
+	m, _ := s.Dims()
+	if _, err := check.Covariance("the covariance", cov, m); err != nil {
+		return nil, err
+	}
+	if rows <= m {
+		return nil, fmt.Errorf("a covariance of %d columns needs more rows than that, not %d", m, rows)
+	}
+	if o.Weights != nil {
+		return nil, errors.New("option Weights needs the rows themselves")
+	}
+	t := &table{Rows: kernel.Rows{M: m}, total: float64(rows), mean: make([]float64, m), cov: s.RawMatrix().Data}
+	t.variance = shape{Full, m}.diagonal(t.cov)
+	return fitFA(ctx, t, o)
+}
+
+// faFitter fits factor analysis to one table.
+type faFitter struct {
+	*factorFitter
+	control fit.Control
+	sample  *sample // of a table with missing cells
+	// free is the mean and covariance of the best Gaussian, and saturated is its
+	// score, or nil if it is singular.
+	freeMean, freeCov []float64
+	saturated         *float64
+}
+
+func fitFA(ctx context.Context, t *table, o FAOptions) (*FA, error) {
+	ff, err := newFactorFitter(t, false)
+	if err = cmp.Or(err, o.control().Check()); err != nil {
+		return nil, err
+	}
+	var start *factors
+	if o.Start != nil {
+		start = &o.Start.factors
+	}
+	k, err := ff.setUp(o.Components, start, o.Hold)
+	if err != nil {
+		return nil, err
+	}
+	f := &faFitter{factorFitter: ff, control: o.control()}
+	if err := f.saturate(ctx); err != nil {
+		return nil, err
+	}
+	var model *FA
+	if k == 0 {
+		model, err = f.choose(ctx)
+	} else {
+		model, err = f.fit(ctx, k)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return model, cmp.Or(model.status.Err(ctx), ctx.Err())
+}
+
+// saturate fits the Gaussian with a free covariance.
+func (f *faFitter) saturate(ctx context.Context) error {
+	t := f.table
+	mf, err := newMixtureFitter(t, Full, 0)
+	if err != nil {
+		return err
+	}
+	if !t.missing {
+		f.freeMean, f.freeCov = t.mean, t.cov
+		if len(zeros(mf.floors)) == len(t.constant()) {
+			g := newGaussians(mf.shape, 1)
+			mf.setRoot(g.roots, t.cov)
+			score := newDensity(g).logNorms[0] - float64(g.rank())/2
+			f.saturated = &score
+		}
+		return nil
+	}
+	f.sample = newSample(t, t.Rows, Full)
+	start := &gaussians{shape: mf.shape, weights: []float64{1}, means: t.mean, roots: make([]float64, t.M*t.M)}
+	for j, v := range t.variance {
+		start.roots[j*t.M+j] = math.Sqrt(v)
+	}
+	free, err := mf.finish(ctx, f.sample, start, GMMOptions{Components: 1, Tol: 1e-9, MaxIter: 500}, nil)
+	if free == nil {
+		return err
+	}
+	f.freeMean, f.freeCov = free.density.means, mf.square(free.density.roots)
+	if err == nil && free.notes.Collapsed == nil {
+		f.saturated = &free.status.Score
+	}
+	return nil
+}
+
+// choose adds factors until two more in a row have not improved the BIC.
+func (f *faFitter) choose(ctx context.Context) (*FA, error) {
+	var best *FA
+	least, p := math.Inf(1), f.table.M-len(f.table.constant())
+	for k := 1; k == 1 || k <= best.k+2 && k < p && freedom(p, k) >= 0 && ctx.Err() == nil; k++ {
+		model, err := f.fit(ctx, k)
+		if err != nil {
+			return nil, err
+		}
+		if criterion := bic(model.status.Score, f.table.total, model.Parameters()); k == 1 || criterion < least {
+			best, least = model, criterion
+		}
+	}
+	return best, nil
+}
+
+// fit returns the model with k factors. Only its status says if it converged.
+func (f *faFitter) fit(ctx context.Context, k int) (*FA, error) {
+	result, err := f.held, error(nil)
+	if result == nil {
+		result, err = f.search(ctx, k)
+	}
+	if err == nil && (f.held != nil || f.table.missing) {
+		result, err = f.refine(ctx, result, f.control, f.update)
+	}
+	if err == nil && !f.hold.Loadings {
+		result, err = result.orthogonal(f.scale)
+	}
+	if err != nil {
+		return nil, err
+	}
+	model := &FA{*result, faNotes{Rows: f.table.total}}
+	if f.hold == (FactorHold{}) {
+		model.notes.Saturated = f.saturated
+	}
+	for j, floor := range f.floors {
+		if floor > 0 && !f.hold.Noise && result.noise[j] <= 1.01*floor {
+			model.notes.Heywood = append(model.notes.Heywood, j)
+		}
+	}
+	return model, nil
+}
+
+// search fits k factors to the free covariance.
+func (f *faFitter) search(ctx context.Context, k int) (*factors, error) {
+	c, control := f.correlation(f.freeCov, k), f.control
+	if f.table.missing {
+		control.Progress = nil // this is only the start
+	}
+	noise, status, err := refine(ctx, c.step, c.search(ctx, control), control, false, func(score float64) float64 { return score + c.logJacobian })
+	if err != nil {
+		return nil, err
+	}
+	noise = bounded(noise)
+	loadings, err := c.loadings(noise)
+	if err != nil {
+		return nil, err
+	}
+	result := c.restore(f.freeMean, loadings, noise)
+	result = newFactors(result.mean, result.loadings, result.noise)
+	result.status = status
+	return result, nil
+}
+
+// update returns the score of a model and a better one. It fits the covariance
+// that the data are expected to have under that model.
+func (f *faFitter) update(from *factors) (float64, *factors) {
+	score, mean, cov := f.expected(from)
+	c := f.correlation(cov, from.k)
+	loadings, noise := c.standardise(from)
+	if f.sample == nil {
+		score, _ = c.score(loadings, noise)
+		score += c.logJacobian
+	}
+	if !f.hold.Mean {
+		shift := floats.SubTo(make([]float64, from.m), mean, from.mean)
+		shape{Full, from.m}.addOuter(cov, -1, shift, shift)
+		c = f.correlation(cov, from.k)
+	}
+	if !f.hold.Loadings {
+		best, err := c.loadings(noise)
+		if err != nil {
+			return math.NaN(), from
+		}
+		loadings = aligned(best, loadings)
+	}
+	if !f.hold.Noise {
+		_, inverse := c.score(loadings, noise)
+		c.sweep(noise, inverse)
+	}
+	return score, f.constrain(c.restore(mean, loadings, noise))
+}
+
+// expected returns the data's expected mean under a model, and their second
+// moments about the model's mean. If cells are missing it also gives the score.
+func (f *faFitter) expected(model *factors) (score float64, mean, second []float64) {
+	t, s := f.table, shape{Full, f.table.M}
+	if f.sample == nil {
+		second = slices.Clone(t.cov)
+		shift := floats.SubTo(make([]float64, t.M), t.mean, model.mean)
+		s.addOuter(second, 1, shift, shift)
+		return 0, t.mean, second
+	}
+	g := &gaussians{shape: s, weights: []float64{1}, means: model.mean, roots: make([]float64, s.size())}
+	s.factor(g.roots, model.covariance(), floats.ScaleTo(make([]float64, t.M), 1e-6, f.floors))
+	stats := f.sample.expect(newDensity(g))
+	floats.Scale(1/t.total, stats.sums)
+	_, first, second := stats.of(0)
+	floats.Add(first, model.mean)
+	return stats.logLikelihood(), first, second
+}
+
+// aligned rotates the factors of w to lie closest to those of target, so that
+// successive iterates can be compared.
+func aligned(w, target *mat.Dense) *mat.Dense {
+	var svd mat.SVD
+	if !svd.Factorize(kernel.Product(w.T(), target), mat.SVDThin) {
+		return w
+	}
+	var u, v mat.Dense
+	svd.UTo(&u)
+	svd.VTo(&v)
+	return kernel.Product(w, kernel.Product(&u, v.T()))
+}

@@ -1,0 +1,305 @@
+package latent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// factorFitter holds what EM needs to fit factor analysis or pPCA to one table.
+type factorFitter struct {
+	table     *table
+	spherical bool      // whether all columns share one noise variance
+	scale     []float64 // the unit of each column in the vector of parameters
+	floors    []float64 // the least noise variance of each column, or 0 if it is constant
+
+	hold FactorHold
+	held *factors // the source of the held parameters
+}
+
+// The least noise variance, as a share of the data's.
+const (
+	leastUniqueness  = 1e-6 // for factor analysis
+	leastSharedNoise = 1e-12
+)
+
+func newFactorFitter(t *table, spherical bool) (*factorFitter, error) {
+	if len(t.constant()) == t.M {
+		return nil, errConstant
+	}
+	least := leastUniqueness
+	if spherical {
+		least = leastSharedNoise
+	}
+	scale, floors := t.bounds(spherical, least)
+	return &factorFitter{table: t, spherical: spherical, scale: scale, floors: floors}, nil
+}
+
+// factorSums are the result of an E step, with u = (z, 1) and the residual
+// e = x − μ − W·E[z|x]. All are sums over the weighted rows.
+type factorSums struct {
+	logLikelihood []float64 // one entry
+	cross         []float64 // M×(K+1): e·E[u]ᵀ
+	squares       []float64 // e²
+	// outer is E[u]·E[u]ᵀ and spread is Cov[z|x]. The first of each is over all
+	// rows. If cells are missing, one follows for each column, over the rows that lack it.
+	outer, spread []float64
+}
+
+func (f *factors) sums(all []float64) factorSums {
+	m, k, u := f.m, f.k, f.k+1
+	rest := all[1+m*u+m:]
+	outer := len(rest) / (u*u + k*k) * u * u
+	return factorSums{all[:1], all[1 : 1+m*u], all[1+m*u : 1+m*u+m], rest[:outer], rest[outer:]}
+}
+
+// expect is the E step.
+func (f *factors) expect(rows kernel.Rows, missing bool) factorSums {
+	m, k, u, groups := f.m, f.k, f.k+1, 1
+	if missing {
+		groups += m
+	}
+	all := make([]float64, 1+m*u+m+groups*(u*u+k*k))
+	f.eachPosterior(rows, missing, all, func(sum []float64, b kernel.Block, p *factorPosterior) {
+		s := f.sums(sum)
+		s.logLikelihood[0] += floats.Dot(p.logProb, b.Weights)
+		weighted := p.spare[:u*width]
+		kernel.Weigh(weighted[:k*width], p.scores, b.Weights)
+		copy(weighted[k*width:], b.Weights)
+		kernel.Outer(s.cross, p.residuals, weighted)
+		kernel.Outer(s.outer[:k*u], p.scores, weighted)
+		kernel.Outer(s.outer[k*u:u*u], kernel.Ones(), weighted)
+		kernel.Times(p.residuals, p.residuals, p.residuals)
+		kernel.Outer(s.squares, b.Weights, p.residuals)
+		f.addGaps(s, b, p)
+	})
+	return f.sums(all)
+}
+
+// addGaps adds a block's posterior covariances, and the sums of its incomplete rows.
+func (f *factors) addGaps(s factorSums, b kernel.Block, p *factorPosterior) {
+	k, u := f.k, f.k+1
+	whole, z, outer := floats.Sum(b.Weights), filled(u, 1), make([]float64, u*u)
+	for _, run := range p.gaps.runs {
+		clear(outer)
+		for t := run.lo; t < run.hi; t++ {
+			for i := range k {
+				z[i] = p.scores[i*width+t]
+			}
+			for i, v := range z {
+				floats.AddScaled(part(outer, i, u), b.Weights[t]*v, z)
+			}
+		}
+		weight := outer[u*u-1]
+		whole -= weight
+		floats.AddScaled(s.spread[:k*k], weight, run.covs)
+		for _, j := range run.columns {
+			floats.Add(part(s.outer, 1+j, u*u), outer)
+			floats.AddScaled(part(s.spread, 1+j, k*k), weight, run.covs)
+		}
+	}
+	floats.AddScaled(s.spread[:k*k], whole, f.cov)
+}
+
+// present returns E[u·uᵀ] and Cov[z|x], summed over the rows that have column j,
+// or over all rows if j is −1.
+func (s factorSums) present(j, k int) (second, spread []float64) {
+	u := k + 1
+	second, spread = slices.Clone(s.outer[:u*u]), slices.Clone(s.spread[:k*k])
+	if j >= 0 && len(s.outer) > u*u {
+		floats.Sub(second, part(s.outer, 1+j, u*u))
+		floats.Sub(spread, part(s.spread, 1+j, k*k))
+	}
+	for i := range k {
+		floats.Add(second[i*u:][:k], part(spread, i, k))
+	}
+	return second, spread
+}
+
+// maximise is the M step: it regresses each column on the factors, and returns
+// the parameters in a value that is not yet ready to evaluate.
+func (ff *factorFitter) maximise(f *factors, s factorSums) *factors {
+	k, u := f.k, f.k+1
+	next := &factors{m: f.m, k: k, mean: slices.Clone(f.mean), loadings: slices.Clone(f.loadings), noise: slices.Clone(f.noise)}
+	var inverse, spread []float64
+	var count, pooled, cells float64
+	for j := range f.m {
+		if j == 0 || ff.table.missing {
+			inverse, spread = s.present(j, k)
+			count = inverse[u*u-1]
+			ff.invertFree(inverse, u)
+		}
+		cross, square := part(s.cross, j, u), s.squares[j]
+		for i, w := range f.row(j) {
+			v := floats.Dot(part(spread, i, k), f.row(j))
+			cross[i] -= v
+			square += w * v
+		}
+		for i, c := range cross {
+			change := floats.Dot(part(inverse, i, u), cross)
+			if square -= change * c; i < k {
+				next.row(j)[i] += change
+			} else {
+				next.mean[j] += change
+			}
+		}
+		if ff.floors[j] > 0 {
+			pooled, cells = pooled+square, cells+count
+		}
+		next.noise[j] = square / count
+	}
+	if ff.spherical {
+		next.noise = filled(f.m, pooled/cells)
+	}
+	return ff.constrain(next)
+}
+
+// invertFree inverts the part of E[u·uᵀ] that belongs to parameters that are
+// not held, and clears the rest.
+func (ff *factorFitter) invertFree(second []float64, u int) {
+	var held []int
+	for i := range u {
+		if i < u-1 && ff.hold.Loadings || i == u-1 && ff.hold.Mean {
+			held = append(held, i)
+		}
+	}
+	for _, i := range held {
+		for h := range u {
+			second[i*u+h], second[h*u+i] = 0, 0
+		}
+		second[i*u+i] = 1
+	}
+	kernel.InvertSPD(second, u, make([]float64, 1))
+	for _, i := range held {
+		second[i*u+i] = 0
+	}
+}
+
+// constrain applies the bounds on the noise, and restores what is held.
+func (ff *factorFitter) constrain(f *factors) *factors {
+	for j, floor := range ff.floors {
+		if f.noise[j] = max(f.noise[j], floor); floor == 0 {
+			f.noise[j], f.mean[j] = 0, ff.table.mean[j]
+			clear(f.row(j))
+		}
+	}
+	if ff.hold.Mean {
+		copy(f.mean, ff.held.mean)
+	}
+	if ff.hold.Loadings {
+		copy(f.loadings, ff.held.loadings)
+	}
+	if ff.hold.Noise {
+		copy(f.noise, ff.held.noise)
+	}
+	return f
+}
+
+// expand moves the mean and covariance that the factors turned out to have into
+// next's parameters. This is parameter-expanded EM, which spares the crawl that
+// the length of the loadings otherwise makes when the noise is small.
+func (ff *factorFitter) expand(next *factors, s factorSums) {
+	k, u := next.k, next.k+1
+	second, _ := s.present(-1, k)
+	floats.Scale(1/second[u*u-1], second)
+	centre, cov, root := second[k*u:][:k], make([]float64, k*k), make([]float64, k*k)
+	if ff.hold.Mean {
+		clear(centre)
+	}
+	for i := range k {
+		floats.AddScaledTo(part(cov, i, k), second[i*u:][:k], -centre[i], centre)
+	}
+	shape{Full, k}.factor(root, cov, filled(k, math.SmallestNonzeroFloat64))
+	for j := range next.mean {
+		next.mean[j] += floats.Dot(next.row(j), centre)
+	}
+	if !ff.hold.Loadings {
+		next.loadings = kernel.Product(mat.NewDense(next.m, k, next.loadings), mat.NewDense(k, k, root)).RawMatrix().Data
+	}
+}
+
+// pack appends the parameters of f to dst, in units that are free of the data's.
+func (ff *factorFitter) pack(dst []float64, f *factors) []float64 {
+	for j, s := range ff.scale {
+		dst = append(dst, (f.mean[j]-ff.table.mean[j])/s, f.noise[j]/s/s)
+		for _, w := range f.row(j) {
+			dst = append(dst, w/s)
+		}
+	}
+	return dst
+}
+
+// unpack inverts pack.
+func (ff *factorFitter) unpack(params []float64) *factors {
+	m := ff.table.M
+	k := len(params)/m - 2
+	f := &factors{m: m, k: k, mean: make([]float64, m), loadings: make([]float64, m*k), noise: make([]float64, m)}
+	for j, s := range ff.scale {
+		own := part(params, j, k+2)
+		f.mean[j], f.noise[j] = ff.table.mean[j]+s*own[0], s*s*own[1]
+		floats.ScaleTo(f.row(j), s, own[2:])
+	}
+	if ff.spherical {
+		f.noise = filled(m, floats.Max(f.noise))
+	}
+	ff.constrain(f)
+	return newFactors(f.mean, f.loadings, f.noise)
+}
+
+// refine iterates update, which returns the score of a model and a better one.
+func (ff *factorFitter) refine(ctx context.Context, start *factors, c fit.Control, update func(*factors) (float64, *factors)) (*factors, error) {
+	step := func(next, params []float64) (float64, error) {
+		score, better := update(ff.unpack(params))
+		ff.pack(next[:0], better)
+		return score, nil
+	}
+	params, status, err := refine(ctx, step, ff.pack(nil, start), c, false, unchanged)
+	if err != nil {
+		return nil, err
+	}
+	f := ff.unpack(params)
+	f.status = status
+	return f, nil
+}
+
+// step returns the model after one textbook EM iteration on x.
+func (f *factors) step(x mat.Matrix, hold FactorHold, spherical bool) (*factors, error) {
+	_, errShape := check.RowsFor(x, f.m)
+	t, err := readTable(x, nil, needs{})
+	if err = cmp.Or(errShape, err); err != nil {
+		return nil, err
+	}
+	ff, err := newFactorFitter(t, spherical)
+	if err != nil {
+		return nil, err
+	}
+	ff.hold, ff.held = hold, f
+	next := ff.maximise(f, f.expect(t.Rows, t.missing))
+	return newFactors(next.mean, next.loadings, next.noise).checked()
+}
+
+// setUp checks the options of a fit against the table, and returns the number of
+// factors, which is 0 if it is to be chosen. The start may be nil.
+func (ff *factorFitter) setUp(components int, start *factors, hold FactorHold) (int, error) {
+	ff.hold, ff.held = hold, start
+	err := checkComponents(components, 0)
+	if start != nil {
+		err = cmp.Or(checkComponents(components, start.k), checkColumns(ff.table.M, start.m))
+		components = start.k
+	} else if hold != (FactorHold{}) {
+		err = errHoldNeedsStart
+	}
+	if p := ff.table.M - len(ff.table.constant()); err == nil && max(components, 1) >= p {
+		err = fmt.Errorf("%d factors need more columns than that, and the data have %d that vary", max(components, 1), p)
+	}
+	return components, err
+}

@@ -1,0 +1,225 @@
+package latent
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/em"
+)
+
+// mixtureFitter holds what EM needs to fit one family of mixtures to one table.
+type mixtureFitter struct {
+	shape
+	table       *table
+	scale       []float64 // the unit of each column in the vector of parameters
+	floors      []float64 // the least variance of each column, or 0 if it is ignored
+	logJacobian float64
+
+	hold MixtureHold
+	held *gaussians // the source of the held parameters
+}
+
+const defaultMinVariance = 1e-14
+
+func newMixtureFitter(t *table, family Family, minVariance float64) (*mixtureFitter, error) {
+	if len(t.constant()) == t.M {
+		return nil, errConstant
+	}
+	f := &mixtureFitter{shape: shape{family, t.M}, table: t}
+	f.scale, f.floors = t.bounds(family.spherical(), cmp.Or(minVariance, defaultMinVariance))
+	if family.dense() && t.cov != nil {
+		f.ignoreDependent()
+	}
+	return f, nil
+}
+
+// ignoreDependent marks the columns that earlier ones determine.
+func (f *mixtureFitter) ignoreDependent() {
+	m, cov := f.m, f.table.cov
+	root := make([]float64, m*m)
+	var kept []int
+	for j := range m {
+		if left := f.factorRow(root, cov, j); f.floors[j] > 0 && left > lostPivot*cov[j*m+j] {
+			root[j*m+j] = math.Sqrt(left)
+			kept = append(kept, j)
+		} else {
+			f.floors[j] = 0
+		}
+	}
+	if len(kept) == m-len(f.table.constant()) {
+		return
+	}
+	// The kept columns of the root span the subspace. Compare the volume that
+	// they enclose there with its shadow on the kept coordinates.
+	basis := mat.NewDense(m, len(kept), nil)
+	for c, j := range kept {
+		for i := range m {
+			basis.Set(i, c, root[i*m+j])
+		}
+	}
+	var qr mat.QR
+	var triangle mat.Dense
+	qr.Factorize(basis)
+	qr.RTo(&triangle)
+	for c, j := range kept {
+		f.logJacobian += math.Log(root[j*m+j] / math.Abs(triangle.At(c, c)))
+	}
+}
+
+// maximise is the M step, given the statistics of g. A component that no row
+// belongs to keeps its mean and covariance.
+func (f *mixtureFitter) maximise(g *gaussians, stats statistics, total float64) *gaussians {
+	next := g.clone()
+	pooled := make([]float64, f.size())
+	for k := range g.weights {
+		count, first, second := stats.of(k)
+		n := count[0]
+		alive := n > 1e-200*total
+		if !f.hold.Weights {
+			next.weights[k] = n / total
+		}
+		if alive && !f.hold.Means {
+			floats.Scale(1/n, first)
+			floats.Add(next.mean(k), first)
+			f.addOuter(second, -n, first, first)
+		}
+		if f.family.shared() {
+			floats.Add(pooled, second)
+		} else if alive && !f.hold.Covariances {
+			floats.Scale(1/n, second)
+			f.setRoot(next.root(k), second)
+		}
+	}
+	if !f.hold.Covariances {
+		next.logJacobian = f.logJacobian
+		if f.family.shared() {
+			floats.Scale(1/total, pooled)
+			f.setRoot(next.roots, pooled)
+		}
+	}
+	return next
+}
+
+// setRoot factors the covariance of the family that best fits cov, which it may change.
+func (f *mixtureFitter) setRoot(root, cov []float64) {
+	if f.family.spherical() {
+		sum, n := 0.0, 0.0
+		for j, v := range cov {
+			if f.floors[j] > 0 {
+				sum, n = sum+v, n+1
+			}
+		}
+		cov = filled(f.m, sum/n)
+	}
+	f.factor(root, cov, f.floors)
+}
+
+// step returns the EM update of a k-component mixture on s.
+func (f *mixtureFitter) step(s *sample, k int) em.Step {
+	return func(next, params []float64) (float64, error) {
+		g := f.unpack(params, k)
+		if floats.Min(g.weights) < 0 {
+			return 0, errors.New("a weight is negative")
+		}
+		stats := s.expect(newDensity(g))
+		f.pack(next[:0], f.maximise(g, stats, s.total))
+		return stats.logLikelihood() / s.total, nil
+	}
+}
+
+// pack appends the parameters of g to dst, in units that are free of the data's.
+func (f *mixtureFitter) pack(dst []float64, g *gaussians) []float64 {
+	dst = append(dst, g.weights...)
+	for mean := range slices.Chunk(g.means, f.m) {
+		for j, mu := range mean {
+			dst = append(dst, (mu-f.table.mean[j])/f.scale[j])
+		}
+	}
+	if f.hold.Covariances {
+		return dst
+	}
+	for root := range slices.Chunk(g.roots, f.size()) {
+		for j, s := range f.scale {
+			for _, v := range f.lower(root, j) {
+				dst = append(dst, v/s)
+			}
+		}
+	}
+	return dst
+}
+
+// lower returns row j of a root, as far as the diagonal.
+func (s shape) lower(root []float64, j int) []float64 {
+	return root[j*(s.size()/s.m) : s.diag(j)+1]
+}
+
+// unpack inverts pack. It restores the held parameters, and the bounds that an
+// extrapolation may have broken.
+func (f *mixtureFitter) unpack(params []float64, k int) *gaussians {
+	g := newGaussians(f.shape, k)
+	floats.ScaleTo(g.weights, 1/floats.Sum(params[:k]), params[:k])
+	if params = params[k:]; f.hold.Weights {
+		g.weights = f.held.weights
+	}
+	for i := range g.means {
+		g.means[i] = f.table.mean[i%f.m] + f.scale[i%f.m]*params[i]
+	}
+	if params = params[len(g.means):]; f.hold.Means {
+		g.means = f.held.means
+	}
+	if f.hold.Covariances {
+		g.roots, g.logJacobian = f.held.roots, f.held.logJacobian
+		return g
+	}
+	g.logJacobian = f.logJacobian
+	for root := range slices.Chunk(g.roots, f.size()) {
+		for j, s := range f.scale {
+			row := f.lower(root, j)
+			floats.ScaleTo(row, s, params[:len(row)])
+			params = params[len(row):]
+			row[len(row)-1] = max(row[len(row)-1], math.Sqrt(f.floors[j]))
+		}
+	}
+	return g
+}
+
+// adopt returns a user's start with covariances that ignore the same columns as
+// the fit does, unless they are held.
+func (f *mixtureFitter) adopt(start *gaussians, hold MixtureHold) *gaussians {
+	f.hold, f.held = hold, start
+	g := start.clone()
+	for root := range slices.Chunk(g.roots, f.size()) {
+		if !hold.Covariances {
+			f.setRoot(root, f.square(root))
+		}
+	}
+	return g
+}
+
+// narrow returns how many of a root's pivots are at their lower bound.
+func (f *mixtureFitter) narrow(root []float64) (n int) {
+	for j, floor := range f.floors {
+		row := f.lower(root, j)
+		pivot := row[len(row)-1]
+		if floor > 0 && pivot*pivot <= 2*max(floor, lostPivot*floats.Dot(row, row)) {
+			n++
+		}
+	}
+	return n
+}
+
+// collapsed lists the components that have no width in some direction.
+func (f *mixtureFitter) collapsed(g *gaussians) []int {
+	var list []int
+	for k := range g.weights {
+		if !f.hold.Covariances && f.narrow(g.root(k)) > 0 {
+			list = append(list, k)
+		}
+	}
+	return list
+}

@@ -1,0 +1,130 @@
+package latent
+
+import (
+	"cmp"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// LogProb returns ln p(x). It panics if x has the wrong length.
+func (g *GMM) LogProb(x []float64) float64 {
+	fit.MustHaveLength(x, g.Dim())
+	return g.density.logProb(x)
+}
+
+// Score returns the mean log-density of the rows of x.
+func (g *GMM) Score(x mat.Matrix) (float64, error) {
+	rows, err := check.RowsFor(x, g.Dim())
+	if err != nil {
+		return 0, err
+	}
+	total, err := g.density.eachPosterior(rows, nil)
+	return total / float64(rows.N), err
+}
+
+// BIC returns the Bayesian information criterion on x. Lower is better.
+func (g *GMM) BIC(x mat.Matrix) (float64, error) { return bicOn(x, g.Score, g.Parameters()) }
+
+func bicOn(x mat.Matrix, scorer func(mat.Matrix) (float64, error), parameters int) (float64, error) {
+	score, err := scorer(x)
+	if err != nil {
+		return 0, err
+	}
+	n, _ := x.Dims()
+	return bic(score, float64(n), parameters), nil
+}
+
+// LogProbs returns the log-density of each row of x.
+func (g *GMM) LogProbs(x mat.Matrix) ([]float64, error) {
+	rows, err := check.RowsFor(x, g.Dim())
+	if err != nil {
+		return nil, err
+	}
+	out := make([]float64, rows.N)
+	if _, err := g.density.eachPosterior(rows, func(b kernel.Block, logProb, _ []float64) { copy(out[b.Start:], logProb) }); err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// Responsibilities returns the probability that each component produced each row:
+//
+//	r[i,k] = π_k N(x_i; μ_k, Σ_k) / p(x_i)
+//
+// The ratio is formed from logarithms, so no variance is too small for it.
+func (g *GMM) Responsibilities(x mat.Matrix) (*mat.Dense, error) {
+	rows, err := check.RowsFor(x, g.Dim())
+	if err != nil {
+		return nil, err
+	}
+	k := g.Components()
+	out := make([]float64, rows.N*k)
+	if _, err := g.density.eachPosterior(rows, func(b kernel.Block, _, resp []float64) { b.Scatter(out, k, resp) }); err != nil {
+		return nil, err
+	}
+	return mat.NewDense(rows.N, k, out), nil
+}
+
+// Predict returns the most probable component of each row of x.
+func (g *GMM) Predict(x mat.Matrix) ([]int, error) {
+	rows, err := check.RowsFor(x, g.Dim())
+	if err != nil {
+		return nil, err
+	}
+	labels := make([]int, rows.N)
+	_, err = g.density.eachPosterior(rows, func(b kernel.Block, _, resp []float64) {
+		for t := range b.N {
+			best := t
+			for i := t + width; i < len(resp); i += width {
+				if resp[i] > resp[best] {
+					best = i
+				}
+			}
+			labels[b.Start+t] = best / width
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return labels, nil
+}
+
+// Impute returns a copy of x in which each NaN is replaced by its expectation,
+// given the rest of its row.
+func (g *GMM) Impute(x mat.Matrix) (*mat.Dense, error) {
+	rows, err := check.RowsFor(x, g.Dim())
+	if err != nil {
+		return nil, err
+	}
+	out := mat.DenseCopyOf(x)
+	dst := kernel.RowsOf(out)
+	if _, err := g.density.eachChecked(rows, func(b kernel.Block, p *posterior) { g.density.impute(dst, b, p) }); err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// Step returns the model after one textbook EM iteration on x, with the
+// parameters that hold names left as they are.
+func (g *GMM) Step(x mat.Matrix, hold MixtureHold) (*GMM, error) {
+	_, errShape := check.RowsFor(x, g.Dim())
+	t, err := readTable(x, nil, needs{covariance: g.Family().dense()})
+	if err = cmp.Or(errShape, err); err != nil {
+		return nil, err
+	}
+	f, err := newMixtureFitter(t, g.Family(), 0)
+	if err != nil {
+		return nil, err
+	}
+	f.hold = hold
+	stats := newSample(t, t.Rows, g.Family()).expect(g.density)
+	if !finite(floats.Sum(stats.sums[1:])) {
+		return nil, errOverflow
+	}
+	return &GMM{density: newDensity(f.maximise(g.density.gaussians, stats, t.total))}, nil
+}

@@ -1,0 +1,120 @@
+package latent
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/em"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/opt"
+)
+
+// mixtureRun is one start of the search.
+type mixtureRun struct {
+	*em.Loop
+	fitter *mixtureFitter
+	k      int
+}
+
+func (r mixtureRun) gaussians() *gaussians {
+	res, _ := r.Result() // after a failed step it holds the last valid parameters
+	return r.fitter.unpack(res.Params, r.k)
+}
+
+// Value ranks a run with a collapsed component below every run without one:
+// its likelihood is as high as the floor on the variances happens to allow.
+func (r mixtureRun) Value() float64 {
+	const handicap = 1e6
+	if len(r.fitter.collapsed(r.gaussians())) > 0 {
+		return r.Loop.Value() - handicap
+	}
+	return r.Loop.Value()
+}
+
+// search returns a good start for a k-component mixture, or else, if mayTrap,
+// a point to set aside first. It runs on all, the table's rows, if they are few.
+func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Control, mayTrap bool) (best *gaussians, trap []float64) {
+	const searchTol, firstSteps, mostSteps = 1e-5, 5, 200
+	t, s := f.table, all
+	rows := t.sketch(max(2048, k*(64+4*f.size()/f.m)), f.scale, fit.Rand(c.Seed, 0))
+	if mayTrap && k > 1 {
+		if trap = f.padding(rows, k); trap != nil {
+			return nil, trap
+		}
+	}
+	if rows.N < t.N {
+		s = newSample(t, rows, f.family)
+	}
+	starts := f.starts(ctx, rows, k, c)
+	field := make([]mixtureRun, len(starts))
+	opt.Each(len(field), func(i int) {
+		field[i] = mixtureRun{em.NewLoop(f.step(s, k), f.pack(nil, starts[i]), em.Options{Tol: searchTol}), f, k}
+	})
+	if field = slices.DeleteFunc(field, func(r mixtureRun) bool { return !finite(r.Loop.Value()) }); len(field) == 0 {
+		return starts[0], nil
+	}
+	winner := opt.Race(ctx, field, firstSteps, mostSteps)
+	winner.Advance(ctx, mostSteps)
+	if winner.Value() != winner.Loop.Value() {
+		// It collapsed after the others had dropped out, so give them their chance.
+		winner = opt.Race(ctx, field, mostSteps, mostSteps)
+	}
+	for i := 0; i < len(field) && trap == nil && mayTrap; i++ {
+		trap = f.trap(field[i].gaussians())
+	}
+	return winner.gaussians(), trap
+}
+
+// starts returns distinct starts from k-means on the standardised rows. Half are
+// refined, and the others stay near their seeds, which keeps them varied.
+func (f *mixtureFitter) starts(ctx context.Context, rows kernel.Rows, k int, c fit.Control) []*gaussians {
+	const lloydSteps = 15
+	if k == 1 {
+		c.Starts = 1
+	}
+	clusterer := newClusterer(kernel.View(f.table.standardised(rows, f.scale), nil, nil).Pack(), k)
+	runs := make([]clustering, c.Starts)
+	opt.Each(len(runs), func(i int) {
+		rng := fit.Rand(c.Seed, 1+i)
+		runs[i] = clusterer.seeded(rng)
+		if i%2 == 0 {
+			runs[i].Advance(ctx, lloydSteps)
+		} else {
+			runs[i].Advance(ctx, 1)
+		}
+		if i == 0 {
+			runs[i] = clusterer.improve(ctx, runs[i], rng)
+		}
+	})
+	var starts []*gaussians
+	for i, run := range runs {
+		if !slices.ContainsFunc(runs[:i], func(r clustering) bool { return math.Abs(r.Value()-run.Value()) < 1e-6 }) {
+			starts = append(starts, f.fromClusters(run))
+		}
+	}
+	return starts
+}
+
+// fromClusters returns the mixture with a clustering's centres and shares, and
+// its mean squared distance spread evenly over the columns.
+func (f *mixtureFitter) fromClusters(c clustering) *gaussians {
+	centres := c.centres()
+	g := newGaussians(f.shape, len(centres)/f.m)
+	for k := range g.weights {
+		g.weights[k] = max(c.lloyd.weight(k), 1e-6*f.table.total)
+		floats.MulTo(g.mean(k), part(centres, k, f.m), f.scale)
+		floats.Add(g.mean(k), f.table.mean)
+	}
+	cov := make([]float64, f.size())
+	for j, s := range f.scale {
+		cov[f.diag(j)] = s * s * math.Exp(-c.Value()) / float64(f.m)
+	}
+	for root := range slices.Chunk(g.roots, f.size()) {
+		f.setRoot(root, cov)
+	}
+	return g
+}

@@ -1,0 +1,125 @@
+package latent
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// A trap is a single point that is foreign to the data, and would cost them a
+// component or distort one, whichever optimum were chosen. Distance from the mean
+// cannot tell: in a mixture a small, distant group is as real as a large one.
+const (
+	farOut       = 20.0 // deviations from every component, beyond the usual √M
+	manyRepeats  = 10.0 // times as many as any other row has
+	paddingShare = 0.01 // of the rows
+)
+
+// padding returns the row that makes up a good part of the table, if no other
+// is repeated nearly as often. The sketch nominates it.
+func (f *mixtureFitter) padding(sketch kernel.Rows, k int) []float64 {
+	t := f.table
+	if _, most, second := census(sketch); most < paddingShare*t.total/2 || most < manyRepeats*second/4 {
+		return nil
+	}
+	point, most, second := census(t.Rows)
+	if most < paddingShare*t.total || most < manyRepeats*second || !f.canSpare(point, k) {
+		return nil
+	}
+	return slices.Clone(point)
+}
+
+// trap returns the point that a component of g has taken for itself, if it lies
+// far from the others or is repeated much more often than any other row.
+func (f *mixtureFitter) trap(g *gaussians) []float64 {
+	t, rank := f.table, g.rank()
+	for k, weight := range g.weights {
+		alone := f.narrow(g.root(k)) == rank
+		if f.family.shared() {
+			alone = weight*t.total < 1.5
+		}
+		if !alone {
+			continue
+		}
+		point := nearestRow(t.Rows, g.mean(k), f.scale)
+		foreign := f.isolation(g, k, point) > farOut+math.Sqrt(float64(rank))
+		if !foreign && weight*t.total > manyRepeats/2 {
+			commonest, most, second := census(t.Rows)
+			foreign = floats.Same(point, commonest) && most >= manyRepeats*second
+		}
+		if foreign && f.canSpare(point, len(g.weights)) {
+			return slices.Clone(point)
+		}
+	}
+	return nil
+}
+
+// canSpare reports whether point is a whole row, and enough others remain for k components.
+func (f *mixtureFitter) canSpare(point []float64, k int) bool {
+	return !floats.HasNaN(point) && check.Distinct(f.table.Rows, 2*k*(f.size()/f.m+1)) == nil
+}
+
+// census returns the row with the greatest total weight over its repeats, that
+// weight, and the next greatest.
+func census(rows kernel.Rows) (commonest []float64, most, second float64) {
+	weights, leader := make(map[uint64]float64, min(rows.N, 1<<12)), uint64(0)
+	for i := range rows.N {
+		var hash uint64
+		for _, v := range rows.Row(i) {
+			hash = (hash ^ hash>>29 ^ math.Float64bits(v+0)) * 0x9e3779b97f4a7c15
+		}
+		weights[hash] += rows.Weight(i)
+		switch w := weights[hash]; {
+		case w > most && hash == leader:
+			commonest, most = rows.Row(i), w
+		case w > most:
+			commonest, most, second, leader = rows.Row(i), w, most, hash
+		case hash != leader:
+			second = max(second, w)
+		}
+	}
+	return commonest, most, second
+}
+
+// isolation returns the Mahalanobis distance of a point from the nearest
+// component other than k that has not collapsed, or 0 if there is none.
+func (f *mixtureFitter) isolation(g *gaussians, k int, point []float64) float64 {
+	var distances []float64
+	for c := range g.weights {
+		if c != k && f.narrow(g.root(c)) == 0 {
+			d := newDensity(&gaussians{shape: g.shape, weights: []float64{1}, means: g.mean(c), roots: g.root(c)})
+			distances = append(distances, math.Sqrt(2*(d.logNorms[0]-d.logProb(point))))
+		}
+	}
+	if distances == nil {
+		return 0
+	}
+	return floats.Min(distances)
+}
+
+// nearestRow returns the complete row nearest to a point, in units of scale.
+func nearestRow(rows kernel.Rows, point, scale []float64) []float64 {
+	best, least := 0, math.Inf(1)
+	for i := range rows.N {
+		distance := 0.0
+		for j, v := range rows.Row(i) {
+			distance += math.Abs(v-point[j]) / scale[j]
+		}
+		if distance < least {
+			best, least = i, distance
+		}
+	}
+	return rows.Row(best)
+}
+
+// without returns the table less every row that equals one of the points.
+func (t *table) without(points [][]float64) (*table, error) {
+	rows := filter(t.Rows, func(i int) bool {
+		return !slices.ContainsFunc(points, func(p []float64) bool { return floats.Same(p, t.Row(i)) })
+	})
+	return newTable(rows, needs{covariance: t.cov != nil})
+}

@@ -1,0 +1,110 @@
+package latent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// KMeansOptions are the settings of FitKMeans.
+type KMeansOptions struct {
+	// Components is the number of clusters. Zero takes it from Start, or else
+	// from the SharedSpherical mixture with the best BIC.
+	Components int
+	Weights    []float64 // one for each row; nil means that all are 1
+	Start      *KMeans   // the centres to begin from, in place of a search
+	Hold       []int     // the centres of Start that stay where they are
+	Starts     int       // the number of seedings to search; 0 means 6
+	Seed       uint64
+	MaxIter    int     // 0 means 5000
+	Tol        float64 // the share of the inertia that is not worth gaining; 0 means 1e-5
+	Progress   func(Progress)
+}
+
+// FitKMeans finds the centres that minimise the inertia, the sum over the rows
+// of the squared distance to the nearest centre.
+//
+// It races several greedy k-means++ seedings, on a sample if the data are large,
+// moves centres out of poor optima, and refines the best on all the rows.
+func FitKMeans(ctx context.Context, x mat.Matrix, o KMeansOptions) (*KMeans, error) {
+	control := fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: cmp.Or(o.Tol, 1e-5), Starts: cmp.Or(o.Starts, 6), Progress: o.Progress}
+	t, err := readTable(x, o.Weights, needs{complete: true})
+	if err = cmp.Or(err, control.Check()); err != nil {
+		return nil, err
+	}
+	k, err := o.clusters(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	data := repeated(t.Rows, t.mean)
+	var centres []float64
+	if o.Start != nil {
+		centres = shifted(o.Start.centres, -1, t.mean)
+	} else {
+		centres = searchCentres(ctx, t, data, k, control)
+	}
+	l := newLloyd(data, k, floats.Sum(t.variance))
+	l.held = o.Hold
+	centres, status, err := refine(ctx, l.step, centres, control, false, func(score float64) float64 { return -math.Exp(-score) })
+	if err != nil {
+		return nil, err
+	}
+	model := &KMeans{m: t.M, centres: shifted(centres, 1, t.mean), shares: l.shares(), constant: t.constant(), status: status}
+	for _, k := range o.Hold {
+		copy(part(model.centres, k, t.M), part(o.Start.centres, k, t.M))
+	}
+	if -status.Score <= 1e-5*l.spread {
+		// The loop finds the inertia as a difference, which has lost digits by now.
+		model.status.Score = -model.inertia(t.Rows) / t.total
+		model.status.Trace[len(status.Trace)-1] = model.status.Score
+	}
+	return model, status.Err(ctx)
+}
+
+// clusters checks the options against the data and returns the number of clusters.
+func (o KMeansOptions) clusters(ctx context.Context, t *table) (int, error) {
+	k, err := o.Components, checkComponents(o.Components, 0)
+	switch {
+	case o.Start != nil:
+		k = o.Start.Components()
+		err = cmp.Or(checkComponents(o.Components, k), checkColumns(t.M, o.Start.m), check.Indices("option Hold", o.Hold, k))
+	case len(o.Hold) > 0:
+		err = errHoldNeedsStart
+	case k == 0:
+		best, _, err := chooseGMM(ctx, t, nil, []Family{SharedSpherical}, GMMOptions{Seed: o.Seed})
+		if errors.Is(err, errConstant) {
+			return 1, nil
+		}
+		if best == nil {
+			return 0, err
+		}
+		k = best.Components()
+	}
+	return k, cmp.Or(err, check.Distinct(t.Rows, k))
+}
+
+// searchCentres returns good centres for data, which are the table's centred rows.
+func searchCentres(ctx context.Context, t *table, data *kernel.Data, k int, c fit.Control) []float64 {
+	if sketch := t.sketch(max(2048, 64*k), filled(t.M, 1), fit.Rand(c.Seed, 0)); sketch.N < t.N {
+		data = kernel.View(sketch, t.mean, nil)
+	}
+	return newClusterer(data.Pack(), k).search(ctx, c.Starts, c.Seed)
+}
+
+// shifted returns a copy of the points with sign·by added to each.
+func shifted(points []float64, sign float64, by []float64) []float64 {
+	points = slices.Clone(points)
+	for point := range slices.Chunk(points, len(by)) {
+		floats.AddScaled(point, sign, by)
+	}
+	return points
+}

@@ -1,0 +1,108 @@
+package latent
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/em"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/opt"
+)
+
+// clusterer searches for k-means optima in a small, centred set of rows.
+type clusterer struct {
+	data   *kernel.Data
+	norms  []float64
+	spread float64
+	k      int
+}
+
+// clustering is one run of Lloyd's iteration.
+type clustering struct {
+	*em.Loop
+	lloyd *lloyd
+}
+
+func (c clustering) centres() []float64 {
+	res, _ := c.Result() // Lloyd's step cannot fail
+	return res.Params
+}
+
+func newClusterer(data *kernel.Data, k int) *clusterer {
+	c := &clusterer{data: data, norms: squaredNorms(data), k: k}
+	for t, norm := range c.norms[:data.N()] {
+		c.spread += data.Weight(t) * norm
+	}
+	c.spread /= data.TotalWeight()
+	return c
+}
+
+func (c *clusterer) from(centres []float64) clustering {
+	const searchTol = 1e-3
+	l := newLloyd(c.data, c.k, c.spread)
+	return clustering{em.NewLoop(l.step, centres, em.Options{Tol: searchTol, Plain: true}), l}
+}
+
+// seeded returns a run from greedy k-means++ centres.
+func (c *clusterer) seeded(rng *rand.Rand) clustering {
+	return c.from(newSeeder(c.data, c.norms).seed(c.k, rng))
+}
+
+// search returns the best centres that it finds from the given number of starts.
+func (c *clusterer) search(ctx context.Context, starts int, seed uint64) []float64 {
+	field := make([]clustering, starts)
+	opt.Each(starts, func(i int) { field[i] = c.seeded(fit.Rand(seed, 1+i)) })
+	best := opt.Race(ctx, field, 6, 100)
+	best.Advance(ctx, 100)
+	return c.improve(ctx, best, fit.Rand(seed, 1+starts)).centres()
+}
+
+// improve escapes the optima in which two centres share one group while another
+// centre covers two. Restarts alone seldom avoid all of these when k is large.
+// It merges a close pair, seeds the freed centre afresh, and keeps what helps.
+func (c *clusterer) improve(ctx context.Context, best clustering, rng *rand.Rand) clustering {
+	const patience, trialSteps, draws = 3, 4, 8
+	m, s := c.data.Dim(), newSeeder(c.data, c.norms)
+	for failures, trials := 0, 0; failures < patience && trials < 2*c.k && c.k > 2 && ctx.Err() == nil; trials++ {
+		centres := best.merged(failures)
+		s.reset(centres)
+		centres = append(centres, make([]float64, m)...)
+		s.choose(part(centres, c.k-1, m), draws, rng)
+		trial := c.from(centres)
+		trial.Advance(ctx, trialSteps)
+		if failures++; trial.Value() > best.Value()+1e-9 {
+			trial.Advance(ctx, 4*trialSteps)
+			best, failures = trial, 0
+		}
+	}
+	return best
+}
+
+// merged returns the centres with one pair made into one: the pair whose merger
+// adds least to the inertia, after passing over skip cheaper ones.
+func (c clustering) merged(skip int) []float64 {
+	m, centres := c.lloyd.m, slices.Clone(c.centres())
+	k := len(centres) / m
+	costs := filled(k*k, math.Inf(1))
+	for a := range k {
+		for b := range a {
+			wa, wb, d := c.lloyd.weight(a), c.lloyd.weight(b), floats.Distance(part(centres, a, m), part(centres, b, m), 2)
+			costs[a*k+b] = d * d / (1/wa + 1/wb)
+		}
+	}
+	for range skip {
+		costs[floats.MinIdx(costs)] = math.Inf(1)
+	}
+	pair := floats.MinIdx(costs)
+	a, b := pair/k, pair%k
+	if wa, wb := c.lloyd.weight(a), c.lloyd.weight(b); wa+wb > 0 {
+		floats.Scale(wb/(wa+wb), part(centres, b, m))
+		floats.AddScaled(part(centres, b, m), wa/(wa+wb), part(centres, a, m))
+	}
+	return slices.Delete(centres, a*m, (a+1)*m)
+}

@@ -1,0 +1,72 @@
+package latent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/em"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+)
+
+// ErrNotConverged is wrapped by the error of a fit that reached its iteration
+// cap. It is the same value as mogica.ErrNotConverged.
+var ErrNotConverged = fit.ErrNotConverged
+
+// Status says how a fit ended: whether it Converged, after how many Iterations,
+// with what Score on the training data, and the Trace of that score.
+type Status = fit.Status
+
+// Progress is a report from a running fit: its Stage, Iteration and Score.
+type Progress = fit.Progress
+
+var errHoldNeedsStart = errors.New("option Hold needs option Start, which gives the values to hold")
+
+// checkComponents refuses a number of components that is negative, or that
+// differs from that of the start, which is 0 if there is none.
+func checkComponents(components, ofStart int) error {
+	switch {
+	case components < 0:
+		return fmt.Errorf("option Components is %d; it must be positive, or 0 to choose it from the data", components)
+	case components > 0 && ofStart > 0 && components != ofStart:
+		return fmt.Errorf("option Components is %d but option Start has %d", components, ofStart)
+	}
+	return nil
+}
+
+func checkColumns(ofData, ofStart int) error {
+	if ofData != ofStart {
+		return fmt.Errorf("the data have %d columns but the model takes %d", ofData, ofStart)
+	}
+	return nil
+}
+
+// refine runs EM to the end from start. The status gives scores as reported
+// converts them, and the error is only for a start that is not valid.
+func refine(ctx context.Context, step em.Step, start []float64, c fit.Control, plain bool, reported func(float64) float64) ([]float64, Status, error) {
+	res, err := em.Run(ctx, step, start, em.Options{
+		MaxIter: c.MaxIter, Tol: c.Tol, Plain: plain,
+		Progress: func(iteration int, score float64) { c.Report("refining", iteration, reported(score)) },
+	})
+	if res.Params == nil {
+		return nil, Status{}, fmt.Errorf("the fit cannot start: %w", err)
+	}
+	status := Status{Converged: res.Converged, Iterations: res.Iterations, Score: reported(res.Score)}
+	for _, score := range res.Trace[min(1, res.Iterations):] {
+		status.Trace = append(status.Trace, reported(score))
+	}
+	return res.Params, status, nil
+}
+
+func unchanged(score float64) float64 { return score }
+
+// solved is the status of a fit in closed form.
+func solved(score float64) Status {
+	return Status{Converged: true, Score: score, Trace: []float64{score}}
+}
+
+// bic returns the Bayesian information criterion, for which lower is better.
+func bic(score, rows float64, parameters int) float64 {
+	return -2*rows*score + float64(parameters)*math.Log(rows)
+}

@@ -1,0 +1,119 @@
+package latent
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// seeder chooses centres by greedy k-means++. Its slices have a lane for each
+// row and are padded to whole blocks.
+type seeder struct {
+	data    *kernel.Data
+	norms   []float64 // |z|²
+	nearest []float64 // the squared distance to the nearest centre so far
+	shares  []float64 // each block's weighted sum of nearest
+}
+
+// squaredNorms returns |z|² for each row, padded to whole blocks.
+func squaredNorms(data *kernel.Data) []float64 {
+	m := data.Dim()
+	norms, ones := kernel.NewBlock((data.N()+width-1)/width), filled(m, 1)
+	each(data, kernel.Job{Cost: 2 * m, Scratch: m * width}, func(w *kernel.Worker, b kernel.Block) {
+		kernel.Times(w.Scratch, b.X, b.X)
+		kernel.Mul(norms[b.Start:][:width], ones, w.Scratch)
+	})
+	return norms
+}
+
+func newSeeder(data *kernel.Data, norms []float64) *seeder {
+	return &seeder{data, norms, make([]float64, len(norms)), make([]float64, len(norms)/width)}
+}
+
+// reset starts again from the given centres. With none, every row is equally far.
+func (s *seeder) reset(centres []float64) {
+	f := newFinder(centres, s.data.Dim())
+	each(s.data, f.job(), func(w *kernel.Worker, b kernel.Block) {
+		nearest := s.nearest[b.Start:][:width]
+		if len(centres) == 0 {
+			for t := range nearest {
+				nearest[t] = 1
+			}
+		} else {
+			_, excess := f.nearest(w.Scratch, b.X)
+			floats.AddTo(nearest, excess, s.norms[b.Start:][:width])
+		}
+		s.shares[b.Start/width] = floats.Dot(nearest, b.Weights)
+	})
+}
+
+// try returns for each candidate the total squared distance if it became a
+// centre. If keep is true, the one candidate does.
+func (s *seeder) try(candidates []float64, keep bool) []float64 {
+	f := newFinder(candidates, s.data.Dim())
+	n := len(f.offsets)
+	job := kernel.Job{Cost: len(candidates) + 16*n, Scratch: (n + 4) * width, Sum: make([]float64, n)}
+	each(s.data, job, func(w *kernel.Worker, b kernel.Block) {
+		scratch := w.Scratch
+		products, pair, least, index := kernel.Carve(&scratch, n), kernel.Carve(&scratch, 2), kernel.Carve(&scratch, 1), kernel.Carve(&scratch, 1)
+		kernel.Mul(products, f.slopes, b.X)
+		nearest := s.nearest[b.Start:][:width]
+		copy(pair, nearest)
+		for c, offset := range f.offsets {
+			floats.AddTo(pair[width:], kernel.Row(products, c), s.norms[b.Start:][:width])
+			kernel.Least(least, index, pair, []float64{0, offset})
+			share := floats.Dot(least, b.Weights)
+			w.Sum[c] += share
+			if keep {
+				copy(nearest, least)
+				s.shares[b.Start/width] = share
+			}
+		}
+	})
+	return job.Sum
+}
+
+func (s *seeder) add(centre []float64) { s.try(centre, true) }
+
+// draw stores in dst a row drawn in proportion to its weighted squared distance.
+func (s *seeder) draw(dst []float64, rng *rand.Rand) {
+	left, block := rng.Float64()*floats.Sum(s.shares), 0
+	for ; block < len(s.shares)-1 && left >= s.shares[block]; block++ {
+		left -= s.shares[block]
+	}
+	t := block * width
+	for ; t < s.data.N()-1; t++ {
+		if left -= s.data.Weight(t) * s.nearest[t]; left < 0 {
+			break
+		}
+	}
+	s.data.At(dst, t)
+}
+
+// choose stores in dst the best of several draws.
+func (s *seeder) choose(dst []float64, draws int, rng *rand.Rand) {
+	m := len(dst)
+	candidates := make([]float64, draws*m)
+	for candidate := range slices.Chunk(candidates, m) {
+		s.draw(candidate, rng)
+	}
+	copy(dst, part(candidates, floats.MinIdx(s.try(candidates, false)), m))
+}
+
+// seed returns k centres.
+func (s *seeder) seed(k int, rng *rand.Rand) []float64 {
+	m := s.data.Dim()
+	centres := make([]float64, k*m)
+	s.reset(nil)
+	s.draw(centres[:m], rng)
+	s.reset(centres[:m])
+	for i := 1; i < k; i++ {
+		s.choose(part(centres, i, m), 2+int(math.Log(float64(k))), rng)
+		s.add(part(centres, i, m))
+	}
+	return centres
+}

@@ -1,0 +1,50 @@
+package latent
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+const (
+	width  = kernel.Width
+	log2Pi = 1.8378770664093454835606594728112
+)
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func filled(n int, v float64) []float64 { return slices.Repeat([]float64{v}, n) }
+
+// part returns the i-th of the consecutive parts of s that have the given size.
+func part(s []float64, i, size int) []float64 { return s[i*size:][:size:size] }
+
+// zeros lists the entries of s that are 0.
+func zeros(s []float64) []int {
+	var list []int
+	for i, v := range s {
+		if v == 0 {
+			list = append(list, i)
+		}
+	}
+	return list
+}
+
+// matrix returns a copy of the row-major values s, with the given number of columns.
+func matrix(s []float64, cols int) *mat.Dense {
+	return mat.NewDense(len(s)/cols, cols, slices.Clone(s))
+}
+
+// flat returns a row-major copy of m.
+func flat(m mat.Matrix) []float64 { return mat.DenseCopyOf(m).RawMatrix().Data }
+
+// identity returns the n×n identity matrix.
+func identity(n int) []float64 {
+	eye := make([]float64, n*n)
+	for i := range n {
+		eye[i*n+i] = 1
+	}
+	return eye
+}

@@ -1,0 +1,98 @@
+package latent
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// A summary shows at most this many lines of a table, and numbers in a list.
+const mostLines, mostNumbers = 30, 8
+
+// brief formats the first few numbers of a list.
+func brief(v []float64) string {
+	if len(v) > mostNumbers {
+		return strings.TrimSuffix(fmt.Sprintf("%.4g", v[:mostNumbers]), "]") + " …]"
+	}
+	return fmt.Sprintf("%.4g", v)
+}
+
+// lines formats the first few of n lines.
+func lines(n int, line func(i int) string) string {
+	var b strings.Builder
+	for i := range min(n, mostLines) {
+		b.WriteString("\n  " + line(i))
+	}
+	if n > mostLines {
+		fmt.Fprintf(&b, "\n  … and %d more", n-mostLines)
+	}
+	return b.String()
+}
+
+// remark formats a list of indices on a line of its own, unless it is empty.
+func remark(text string, list []int) string {
+	if len(list) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\n  %s: %v", text, list)
+}
+
+func constantRemark(list []int) string { return remark("constant columns", list) }
+
+// String summarises the model.
+func (g *GMM) String() string {
+	d := g.density
+	text := fmt.Sprintf("Gaussian mixture, %v covariances, K = %d, %d columns: %v", d.family, g.Components(), d.m, g.status)
+	text += lines(g.Components(), func(k int) string {
+		deviations := d.diagonal(d.square(d.root(k)))
+		for j, v := range deviations {
+			deviations[j] = math.Sqrt(v)
+		}
+		return fmt.Sprintf("component %d: weight %.4g, mean %s, deviations %s", k, d.weights[k], brief(d.mean(k)), brief(deviations))
+	})
+	if g.Rank() < d.m {
+		text += fmt.Sprintf("\n  the data have rank %d, and the density is on that subspace", g.Rank())
+	}
+	text += constantRemark(g.notes.Constant) + remark("components with no width in some direction", g.notes.Collapsed)
+	return text + lines(len(g.notes.SetAside), func(i int) string {
+		return "set aside, as an outlier or a much repeated row: " + brief(g.notes.SetAside[i])
+	})
+}
+
+// String summarises the model.
+func (c *KMeans) String() string {
+	return fmt.Sprintf("k-means, K = %d, %d columns: %v", c.Components(), c.m, c.status) + lines(c.Components(), func(k int) string {
+		return fmt.Sprintf("cluster %d: share %.4g, centre %s", k, c.shares[k], brief(part(c.centres, k, c.m)))
+	}) + constantRemark(c.constant)
+}
+
+// String summarises the model.
+func (f *FA) String() string {
+	correlations, uniquenesses := f.Correlations(), f.Uniquenesses()
+	text := fmt.Sprintf("factor analysis, K = %d, %d columns: %v", f.k, f.m, f.status)
+	text += lines(f.m, func(j int) string {
+		return fmt.Sprintf("column %d: uniqueness %.4g, correlations with the factors %s", j, uniquenesses[j], brief(correlations.RawRowView(j)))
+	})
+	if test, err := f.Test(); err == nil {
+		text += fmt.Sprintf("\n  χ² = %.2f on %d degrees of freedom, p = %.3g", test.ChiSquare, test.DegreesOfFreedom, test.P)
+	} else if freedom(f.varying(), f.k) < 0 {
+		text += "\n  there are too many factors for these columns to identify"
+	}
+	return text + remark("Heywood case, noise at its lower bound in columns (from 0)", f.notes.Heywood) + constantRemark(f.ConstantColumns())
+}
+
+// String summarises the model.
+func (p *PPCA) String() string {
+	w := flat(p.Loadings().T())
+	return fmt.Sprintf("probabilistic PCA, K = %d, %d columns: %v\n  noise variance %.4g", p.k, p.m, p.status, p.NoiseVariance()) + lines(p.k, func(i int) string {
+		return fmt.Sprintf("factor %d: loadings %s", i, brief(part(w, i, p.m)))
+	}) + constantRemark(p.ConstantColumns())
+}
+
+// String summarises the model.
+func (p *PCA) String() string {
+	explained := p.Explained()
+	return fmt.Sprintf("PCA, K = %d, %d columns", p.Components(), p.Dim()) + lines(p.Components(), func(i int) string {
+		return fmt.Sprintf("axis %d: variance %.4g (%.3g%%), direction %s", i, p.variances[i], 100*explained[i], brief(part(p.axes, i, p.Dim())))
+	}) + constantRemark(p.constant)
+}

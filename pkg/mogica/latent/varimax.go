@@ -1,0 +1,66 @@
+package latent
+
+import (
+	"math"
+	"math/cmplx"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Varimax returns the same density with the factors rotated so that each loads
+// heavily on few columns. Every column counts equally (Kaiser's normalisation),
+// so units do not matter. The factors come in order of the standardised variance
+// that they explain.
+func (f *FA) Varimax() *FA {
+	const mostSweeps, settledAngle = 1000, 1e-12
+	w, lengths := f.Loadings(), make([]float64, f.m)
+	for j := range lengths {
+		if lengths[j] = floats.Norm(f.row(j), 2); lengths[j] > 0 {
+			floats.Scale(1/lengths[j], w.RawRowView(j))
+		}
+	}
+	for sweep, largest := 0, math.Inf(1); sweep < mostSweeps && largest > settledAngle; sweep++ {
+		largest = 0
+		for a := range f.k {
+			for b := range a {
+				largest = max(largest, math.Abs(turnPair(w, a, b, float64(f.varying()))))
+			}
+		}
+	}
+	scale, explained, order := f.deviations(), make([]float64, f.k), make([]int, f.k)
+	for j, length := range lengths {
+		floats.Scale(length, w.RawRowView(j))
+		for i, v := range w.RawRowView(j) {
+			explained[i] -= v * v / (scale[j] * scale[j])
+		}
+	}
+	floats.ArgsortStable(explained, order)
+	w.PermuteCols(order, false)
+	return &FA{*f.withLoadings(w, scale), f.notes}
+}
+
+// turnPair rotates columns a and b of w, which has p rows that count, to the
+// angle that maximises the variance of their squares, and returns that angle.
+// With each row as a complex number z, it is a quarter of the phase of the
+// variance of z².
+func turnPair(w *mat.Dense, a, b int, p float64) float64 {
+	m, _ := w.Dims()
+	var sum, squares complex128
+	for j := range m {
+		z := complex(w.At(j, a), w.At(j, b))
+		sum, squares = sum+z*z, squares+z*z*z*z
+	}
+	variance := squares - sum*sum/complex(p, 0)
+	if cmplx.Abs(variance) < 1e-12 {
+		return 0 // every angle is as good
+	}
+	angle := cmplx.Phase(variance) / 4
+	turn := cmplx.Rect(1, -angle)
+	for j := range m {
+		z := turn * complex(w.At(j, a), w.At(j, b))
+		w.Set(j, a, real(z))
+		w.Set(j, b, imag(z))
+	}
+	return angle
+}
