@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
@@ -104,8 +105,8 @@ func (m *EBM) Without(x mat.Matrix, sources ...int) (*mat.Dense, error) {
 // Rander returns a sampler that draws on src. A nil src is seeded at random.
 func (m *EBM) Rander(src rand.Source) distmv.Rander {
 	channels, r := m.frame.Dims()
-	draw, z := m.engine.(normalised).sampler(newRand(src)), make([]float64, r)
-	return sampler{channels, func(x []float64) {
+	draw, z := m.engine.(normalised).sampler(fit.NewRand(src)), make([]float64, r)
+	return fit.Sampler{Dim: channels, Draw: func(x []float64) {
 		draw(z)
 		m.unwhiten(x, z)
 	}}
@@ -113,5 +114,5 @@ func (m *EBM) Rander(src rand.Source) distmv.Rander {
 
 // Sample returns n draws as rows.
 func (m *EBM) Sample(n int, seed uint64) *mat.Dense {
-	return sample(m.Rander, n, len(m.frame.Mean), seed)
+	return fit.Sample(m.Rander, n, len(m.frame.Mean), seed)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
 
@@ -56,7 +57,7 @@ func NewIMoGOf(sources ...Mixture1D) (*IMoG, error) {
 
 // LogProb returns ln p(s). It panics unless s has Dim entries.
 func (p *IMoG) LogProb(s []float64) float64 {
-	mustHaveLength(s, len(p.sources))
+	fit.MustHaveLength(s, len(p.sources))
 	sum := 0.0
 	for i, source := range p.sources {
 		sum += source.LogProb(s[i])
@@ -66,8 +67,8 @@ func (p *IMoG) LogProb(s []float64) float64 {
 
 // Rander returns a sampler that draws on src. A nil src is seeded at random.
 func (p *IMoG) Rander(src rand.Source) distmv.Rander {
-	rng := newRand(src)
-	return sampler{len(p.sources), func(s []float64) {
+	rng := fit.NewRand(src)
+	return fit.Sampler{Dim: len(p.sources), Draw: func(s []float64) {
 		for i, source := range p.sources {
 			s[i] = source.Rand(rng)
 		}
@@ -75,7 +76,7 @@ func (p *IMoG) Rander(src rand.Source) distmv.Rander {
 }
 
 // Sample returns n draws as rows.
-func (p *IMoG) Sample(n int, seed uint64) *mat.Dense { return sample(p.Rander, n, p.Dim(), seed) }
+func (p *IMoG) Sample(n int, seed uint64) *mat.Dense { return fit.Sample(p.Rander, n, p.Dim(), seed) }
 
 // Independent reports true: the sources are independent by construction.
 func (p *IMoG) Independent() bool { return true }

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
 
@@ -102,9 +103,9 @@ func (m *ML) Without(x mat.Matrix, sources ...int) (*mat.Dense, error) {
 
 // Rander returns a sampler that draws on src. A nil src is seeded at random.
 func (m *ML) Rander(src rand.Source) distmv.Rander {
-	rng := newRand(src)
+	rng := fit.NewRand(src)
 	sources, s, sigma := m.prior.Rander(rng), make([]float64, m.prior.Dim()), math.Sqrt(m.noise)
-	return sampler{len(m.frame.Mean), func(x []float64) {
+	return fit.Sampler{Dim: len(m.frame.Mean), Draw: func(x []float64) {
 		sources.Rand(s)
 		for i, mean := range m.frame.Mean {
 			if x[i] = mean + floats.Dot(m.directions.RawRowView(i), s); sigma > 0 {
@@ -116,5 +117,5 @@ func (m *ML) Rander(src rand.Source) distmv.Rander {
 
 // Sample returns n draws as rows.
 func (m *ML) Sample(n int, seed uint64) *mat.Dense {
-	return sample(m.Rander, n, len(m.frame.Mean), seed)
+	return fit.Sample(m.Rander, n, len(m.frame.Mean), seed)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
@@ -160,7 +161,7 @@ func (m *model) Unidentified() []int { return slices.Clone(m.history.Unidentifie
 // LogProb returns the log-density at x. It panics unless x has an entry for each channel.
 func (m *model) LogProb(x []float64) float64 {
 	channels, r := m.frame.Dims()
-	mustHaveLength(x, channels)
+	fit.MustHaveLength(x, channels)
 	scratch := make([]float64, channels+r)
 	centred, z := floats.SubTo(scratch[:channels], x, m.frame.Mean), scratch[channels:]
 	for i := range z {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
 
@@ -52,7 +53,7 @@ func NewMoG(weights []float64, covs []mat.Symmetric) (*MoG, error) {
 
 // LogProb returns ln p(s). It panics unless s has Dim entries.
 func (p *MoG) LogProb(s []float64) float64 {
-	mustHaveLength(s, p.Dim())
+	fit.MustHaveLength(s, p.Dim())
 	terms := make([]float64, len(p.weights))
 	for k, w := range p.weights {
 		terms[k] = math.Log(w) + distmv.NormalLogProb(s, p.factors[0].Mean(k), p.chols[k])
@@ -62,15 +63,15 @@ func (p *MoG) LogProb(s []float64) float64 {
 
 // Rander returns a sampler that draws on src. A nil src is seeded at random.
 func (p *MoG) Rander(src rand.Source) distmv.Rander {
-	rng := newRand(src)
-	return sampler{p.Dim(), func(s []float64) {
+	rng := fit.NewRand(src)
+	return fit.Sampler{Dim: p.Dim(), Draw: func(s []float64) {
 		k := scalar.Pick(p.weights, rng)
 		distmv.NormalRand(s, p.factors[0].Mean(k), p.chols[k], rng)
 	}}
 }
 
 // Sample returns n draws as rows.
-func (p *MoG) Sample(n int, seed uint64) *mat.Dense { return sample(p.Rander, n, p.Dim(), seed) }
+func (p *MoG) Sample(n int, seed uint64) *mat.Dense { return fit.Sample(p.Rander, n, p.Dim(), seed) }
 
 // Independent reports whether p(s) is the product of its marginals. That is so
 // exactly when every covariance is diagonal, every combination of the sources'

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
-	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
 
@@ -112,45 +111,4 @@ func checkPrior(p Prior) error {
 		return errors.New("the prior is nil or empty; build one with NewIMoG, NewMoG or NewSMoG")
 	}
 	return nil
-}
-
-// sampler is a distmv.Rander made from a function that fills one draw.
-type sampler struct {
-	dim  int
-	draw func(dst []float64)
-}
-
-// Rand fills x with a draw, allocating it if it is nil.
-func (s sampler) Rand(x []float64) []float64 {
-	if x == nil {
-		x = make([]float64, s.dim)
-	}
-	mustHaveLength(x, s.dim)
-	s.draw(x)
-	return x
-}
-
-func mustHaveLength(x []float64, n int) {
-	if len(x) != n {
-		panic("mogica: the slice has the wrong length")
-	}
-}
-
-func newRand(src rand.Source) *rand.Rand {
-	if src == nil {
-		src = rand.NewPCG(rand.Uint64(), rand.Uint64())
-	}
-	return rand.New(src)
-}
-
-// sample returns n draws as rows: an empty matrix unless n is positive.
-func sample(rander func(rand.Source) distmv.Rander, n, dim int, seed uint64) *mat.Dense {
-	if n <= 0 {
-		return &mat.Dense{}
-	}
-	draws, r := mat.NewDense(n, dim, nil), rander(fit.Rand(seed, 0))
-	for t := range n {
-		r.Rand(draws.RawRowView(t))
-	}
-	return draws
 }

@@ -1,6 +1,7 @@
 package mogica
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/exact"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 	"github.com/mogica/mogica/pkg/mogica/internal/screen"
@@ -27,7 +29,7 @@ type SelectOptions struct {
 	Candidates []int
 	// HeldOut compares by the likelihood of a fifth of the rows, which the fits
 	// do not see, and takes the fewest sources within two standard errors of
-	// the best. The winner is then fitted to all the rows.
+	// the best.
 	HeldOut bool
 }
 
@@ -49,7 +51,7 @@ type Candidate struct {
 
 // Selection is the outcome of SelectSources.
 type Selection struct {
-	Best  *ML
+	Best  *ML         // the chosen number of sources, fitted to all the rows
 	Table []Candidate // in order of their number of sources
 }
 
@@ -63,7 +65,7 @@ const (
 // SelectSources fits p_A with each candidate number of sources and chooses among
 // them. If the chosen fit stopped early, the selection comes with its error.
 func SelectSources(ctx context.Context, x mat.Matrix, o SelectOptions) (*Selection, error) {
-	rows, candidates, err := o.prepare(x)
+	rows, rank, err := o.prepare(x)
 	if err != nil {
 		return nil, err
 	}
@@ -78,11 +80,15 @@ func SelectSources(ctx context.Context, x mat.Matrix, o SelectOptions) (*Selecti
 	if o.HeldOut && len(tests) < 2 {
 		return nil, errors.New("too few rows have weight to hold some out")
 	}
-	s, scores := &Selection{}, make([][]float64, len(candidates))
-	var models []*ML
-	for i, d := range candidates {
+	s, scores := &Selection{}, make([][]float64, len(o.Candidates))
+	for i, d := range o.Candidates {
 		each := o.Options
 		each.Sources, each.Weights = d, training.Weights
+		// The square fitter spends components on a prior more freely than the BIC
+		// would, so against overcomplete rivals it is fitted as they are.
+		if d == rank && slices.Max(o.Candidates) > rank && math.Exp2(float64(d+1)) <= exact.Affordable {
+			each.Method = cmp.Or(each.Method, ExactSum)
+		}
 		m, err := FitML(ctx, x, each)
 		if m == nil || ctx.Err() != nil {
 			return nil, fmt.Errorf("with %d sources: %w", d, errors.Join(err, ctx.Err()))
@@ -91,44 +97,42 @@ func SelectSources(ctx context.Context, x mat.Matrix, o SelectOptions) (*Selecti
 		if err != nil {
 			return nil, err
 		}
-		models, s.Table, scores[i] = append(models, m), append(s.Table, row), heldOut
+		s.Table, scores[i] = append(s.Table, row), heldOut
 	}
 	chosen := chooseByBIC(s.Table)
-	s.Best = models[chosen]
 	if o.HeldOut {
 		chosen = chooseByHeldOut(s.Table, scores, tests)
-		o.Sources = candidates[chosen]
-		if s.Best, err = FitML(ctx, x, o.Options); s.Best == nil {
-			return nil, err
-		}
 	}
-	s.Table[chosen].Chosen = true
-	return s, s.Best.history.Status.Err(ctx)
+	s.Table[chosen].Chosen, o.Sources = true, o.Candidates[chosen]
+	if s.Best, err = FitML(ctx, x, o.Options); s.Best == nil {
+		return nil, err
+	}
+	return s, err
 }
 
-// prepare returns the screened rows, with weights, and the candidates in order.
-func (o SelectOptions) prepare(x mat.Matrix) (kernel.Rows, []int, error) {
+// prepare returns the screened rows, with weights, and their rank. It fills in
+// the candidates and puts them in order.
+func (o *SelectOptions) prepare(x mat.Matrix) (kernel.Rows, int, error) {
 	rows, err := check.Rows(x, o.Weights)
 	if err != nil {
-		return rows, nil, err
+		return rows, 0, err
 	}
 	if o.Sources != 0 || o.Prior != nil || o.Start != nil {
-		return rows, nil, errors.New("options Sources, Prior and Start fix the number of sources; list the numbers to try in Candidates")
+		return rows, 0, errors.New("options Sources, Prior and Start fix the number of sources; list the numbers to try in Candidates")
 	}
 	rows, frame, _, err := screen.Whiten(rows, 0)
 	if err != nil {
-		return rows, nil, err
+		return rows, 0, err
 	}
-	candidates := slices.Compact(slices.Sorted(slices.Values(o.Candidates)))
-	if len(candidates) == 0 {
+	if o.Candidates = slices.Compact(slices.Sorted(slices.Values(o.Candidates))); len(o.Candidates) == 0 {
 		for d := 1; d <= frame.Rank || frame.Rank <= 4 && d <= frame.Rank+2; d++ {
-			candidates = append(candidates, d)
+			o.Candidates = append(o.Candidates, d)
 		}
 	}
-	if candidates[0] < 1 {
-		return rows, nil, fmt.Errorf("option Candidates lists %d; a number of sources must be positive", candidates[0])
+	if o.Candidates[0] < 1 {
+		return rows, 0, fmt.Errorf("option Candidates lists %d; a number of sources must be positive", o.Candidates[0])
 	}
-	return withOwnWeights(rows), candidates, nil
+	return withOwnWeights(rows), frame.Rank, nil
 }
 
 // assess returns the model's row of the table, and its score on each test.

@@ -94,8 +94,9 @@ func (t *task) search(ctx context.Context, field []candidate, small, medium *ker
 	field = t.climb(ctx, field, small, 15)
 	t.Report("searching", 0, field[0].score)
 	field = t.climb(ctx, field[:(len(field)+1)/2], small, 100)
+	rng := fit.Rand(t.Seed, -1)
 	for range t.Sources {
-		moved := t.climb(ctx, t.moves(ctx, field[0], small), small, 40)
+		moved := t.climb(ctx, t.moves(ctx, field[0], small, rng), small, 40)
 		n := float64(small.N())
 		if len(moved) == 0 || !(moved[0].merit(n) > field[0].merit(n)+1/n) {
 			break
