@@ -6,8 +6,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/bench/internal/suite"
-	"github.com/mogica/mogica/data/bundled"
-	"github.com/mogica/mogica/data/dataset"
 	"github.com/mogica/mogica/pkg/mogica"
 )
 
@@ -15,8 +13,6 @@ func init() {
 	suite.Register("ica", "Square ICA with default settings", func(s *suite.Suite) {
 		icaAccuracy(s)
 		icaSpeed(s)
-		s.Case("EEG, subject 1, 64 × 9,632", icaEEG(bundled.EEG1))
-		s.Long("EEG, subject 3, 64 × 9,632", icaEEG(bundled.EEG3))
 		s.Once("scaling, 8 channels, 100,000 to 1,000,000 samples", icaScaling(100_000, 8))
 		s.Long("scaling, 8 channels, 1 to 10 million samples", icaScaling(1_000_000, 8))
 		s.Case("Score, Gradient and Sources, 16 × 100,000", icaUse)
@@ -109,20 +105,6 @@ func icaSpeed(s *suite.Suite) {
 		}
 		race := icaRace{size.problems, size.n, size.d, size.shapes, peers, 1}
 		size.add(fmt.Sprintf("%s, %d drawn", size.name, size.problems), race.run)
-	}
-}
-
-func icaEEG(load func() *dataset.Set) func(*suite.Case) {
-	return func(c *suite.Case) {
-		// Every method is spared the zeros that pad the end of the file.
-		x := mat.DenseCopyOf(load().X.Slice(0, 9632, 0, 64))
-		ours, err := icaInformation(x, icaFit(c, x).Mixing())
-		c.Must(err)
-		peer := c.Peer(suite.Call{Peer: "Picard", Func: "picard", Goal: 5, PureGoal: 1,
-			Arrays: suite.Arrays{"x": x}, Numbers: suite.Numbers{"seed": 0}})
-		theirs, err := icaInformation(x, peer.Matrix("mixing"))
-		c.Must(err)
-		peer.Quality("mutual information plus a constant, in nats,", ours, theirs, ours <= theirs)
 	}
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -61,27 +60,4 @@ func icaProblem(seed, n, d int, shapes ...icaShape) (x, mixing *mat.Dense) {
 	x = new(mat.Dense)
 	x.Mul(sources.T(), mixing.T())
 	return x, mixing
-}
-
-// icaInformation returns the mutual information, in nats, that is left between
-// the sources of x under a mixing matrix, plus the entropy of x, which is the
-// same for every method. It uses Vasicek's spacing estimate of each entropy, so
-// it favours no method's model of the sources.
-func icaInformation(x, mixing *mat.Dense) (float64, error) {
-	var sources mat.Dense
-	if err := sources.Solve(mixing, x.T()); err != nil {
-		return 0, err
-	}
-	information, _ := mat.LogDet(mixing)
-	d, n := sources.Dims()
-	gap := int(2 * math.Sqrt(float64(n)))
-	for i := range d {
-		s := sources.RawRowView(i)
-		slices.Sort(s)
-		for t := range s {
-			lo, hi := max(t-gap, 0), min(t+gap, n-1)
-			information += math.Log((s[hi]-s[lo])*float64(n)/float64(hi-lo)) / float64(n)
-		}
-	}
-	return information, nil
 }

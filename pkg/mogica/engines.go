@@ -3,7 +3,6 @@ package mogica
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
@@ -15,7 +14,7 @@ import (
 func (m *model) newEngine() (engine, error) {
 	switch m.method {
 	case Factorised:
-		return newSquareEngine(m)
+		return newSquareEngine(m.white, m.filter, m.prior.(*IMoG).sources)
 	case MeanField:
 		return newMeanFieldEngine(m)
 	case Sampling:
@@ -29,8 +28,9 @@ func (m *model) newEngine() (engine, error) {
 func (f *fitting) solve(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	if f.Method == Factorised {
 		result, err := square.Fit(ctx, p)
-		f.setAside = append(f.setAside, result.SetAside...)
-		slices.Sort(f.setAside)
+		if err == nil {
+			err = f.readmit(&result)
+		}
 		return result, err
 	}
 	if f.Method.approximate() {
@@ -44,13 +44,14 @@ func (f *fitting) solve(ctx context.Context, p fit.Problem) (fit.Result, error) 
 }
 
 // unidentified lists the sources that cannot be told from Gaussian ones.
-func (f *fitting) unidentified(p Prior, samples float64) []int {
-	prior, ok := p.(*IMoG)
+func (m *model) unidentified() []int {
+	prior, ok := m.prior.(*IMoG)
 	if !ok {
 		return nil
 	}
-	if f.Prior != nil {
+	samples := m.history.Samples
+	if !m.history.LearnedPrior {
 		samples = math.Inf(1)
 	}
-	return square.Unidentified(prior.sources, samples)
+	return square.Unidentified(m.withoutReadmitted(prior.sources), samples)
 }

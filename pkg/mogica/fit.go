@@ -48,6 +48,9 @@ type fitting struct {
 	rows     kernel.Rows
 	frame    *whiten.Frame
 	setAside []int
+
+	whole      unscreened
+	readmitted int
 }
 
 func fitModel(ctx context.Context, x mat.Matrix, o Options, filter bool) (*model, error) {
@@ -59,7 +62,44 @@ func fitModel(ctx context.Context, x mat.Matrix, o Options, filter bool) (*model
 	if f.Options, err = o.resolved(f.rows.M, filter); err != nil {
 		return nil, err
 	}
-	if err := f.whiten(); err != nil {
+	if f.frame, err = whiten.Data(f.rows, f.Sources); err != nil {
+		return nil, err
+	}
+	var best *model
+	for _, kept := range f.screenings() {
+		m, err := f.keeping(kept).run(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if best == nil || m.history.Status.Score > best.history.Status.Score {
+			best = m
+		}
+	}
+	return best, nil
+}
+
+// screenings returns the ways to set rows aside that are worth a fit: nearly always one.
+func (f *fitting) screenings() []screen.Result {
+	plain := cmp.Or(f.Sources, f.frame.Rank) == f.frame.Rank && f.Prior == nil && f.NoiseVariance == 0 && !f.LearnNoise
+	if plain && f.Method != ExactSum {
+		return screen.Candidates(f.rows, f.frame)
+	}
+	return []screen.Result{screen.Rows(f.rows, f.frame, f.Sources)}
+}
+
+// keeping returns the fitting of the rows that a screening keeps.
+func (f fitting) keeping(kept screen.Result) *fitting {
+	f.whole = unscreened{f.rows, f.frame, kept.Groups}
+	f.rows, f.frame, f.setAside = kept.Rows, kept.Frame, kept.SetAside()
+	f.Sources = cmp.Or(f.Sources, f.frame.Rank)
+	if f.Hold.Mean {
+		f.frame = f.frame.At(f.Start.core().frame.Mean)
+	}
+	return &f
+}
+
+func (f *fitting) run(ctx context.Context) (*model, error) {
+	if err := f.chooseMethod(); err != nil {
 		return nil, err
 	}
 	problem, err := f.problem()
@@ -75,24 +115,6 @@ func fitModel(ctx context.Context, x mat.Matrix, o Options, filter bool) (*model
 		err = m.rescore(ctx, problem.Data)
 	}
 	return m, err
-}
-
-// whiten finds the frame, and with it the number of sources and the method.
-func (f *fitting) whiten() error {
-	var err error
-	if f.frame, err = whiten.Data(f.rows, f.Sources); err != nil {
-		return err
-	}
-	// In plain ICA the learned priors absorb odd rows, and rare spikes may be the very source that is wanted.
-	plain := cmp.Or(f.Sources, f.frame.Rank) == f.frame.Rank && f.Prior == nil && f.NoiseVariance == 0 && !f.LearnNoise
-	if !plain {
-		f.rows, f.frame, f.setAside = screen.Rows(f.rows, f.frame, f.Sources)
-	}
-	f.Sources = cmp.Or(f.Sources, f.frame.Rank)
-	if f.Hold.Mean {
-		f.frame = f.frame.At(f.Start.core().frame.Mean)
-	}
-	return f.chooseMethod()
 }
 
 func (f *fitting) chooseMethod() error {
@@ -197,7 +219,8 @@ func (f *fitting) model(result fit.Result, samples float64) (*model, error) {
 	m.history = history{
 		Status: result.Status.Shift(f.frame.LogJacobian), Rows: f.rows.N, Samples: samples, SetAside: f.setAside,
 		LearnedPrior: f.Prior == nil, LearnedNoise: f.LearnNoise, Held: append([]int(nil), f.Hold.Sources...),
-		Unidentified: f.unidentified(m.prior, samples),
+		Readmitted: f.readmitted,
 	}
+	m.history.Unidentified = m.unidentified()
 	return m, m.build()
 }

@@ -59,6 +59,8 @@ type history struct {
 	Held         []int   `json:"heldSources"`
 	Unidentified []int   `json:"unidentifiedSources"`
 	SetAside     []int   `json:"rowsSetAside"`
+	// Readmitted is the number of components, last in each prior, that describe those rows.
+	Readmitted int `json:"readmittedComponents"`
 }
 
 func (m *model) core() *model { return m }
@@ -146,8 +148,8 @@ func (m *model) Rank() int { return m.frame.Rank }
 func (m *model) ConstantChannels() []int { return slices.Clone(m.frame.Constant) }
 
 // SetAside lists the rows that took no part in the fit, nor in Status: a few
-// gross outliers, at least three times as far out as every other row, and the
-// copies of one row that is far more common than any other, such as digital
+// gross outliers, well over twice as far out as every other row, and the
+// copies of a row that is far more common than the others, such as digital
 // silence. Either would capture the fit and say nothing about the sources.
 // In plain ICA, with default options, they only take no part in finding the
 // directions: the priors have components for them, and Status counts them.

@@ -23,14 +23,14 @@ type squareEngine struct {
 	priors []scalar.Mixture
 }
 
-func newSquareEngine(m *model) (engine, error) {
-	inverse, ok := square.Inverse(m.white)
+func newSquareEngine(directions *mat.Dense, filter bool, priors []scalar.Mixture) (squareEngine, error) {
+	inverse, ok := square.Inverse(directions)
 	if !ok {
-		return nil, errors.New("the directions are not linearly independent")
+		return squareEngine{}, errors.New("the directions are not linearly independent")
 	}
-	e := squareEngine{filter: m.filter, w: inverse, a: m.white, priors: m.prior.(*IMoG).sources}
-	if m.filter {
-		e.w, e.a = mat.DenseCopyOf(m.white.T()), mat.DenseCopyOf(inverse.T())
+	e := squareEngine{filter: filter, w: inverse, a: directions, priors: priors}
+	if filter {
+		e.w, e.a = mat.DenseCopyOf(directions.T()), mat.DenseCopyOf(inverse.T())
 	}
 	e.logDet, _ = mat.LogDet(e.w)
 	return e, nil

@@ -33,7 +33,7 @@ func (m *model) DirectionErrors(ctx context.Context, x mat.Matrix, weights []flo
 	_, out := maps(m.frame, m.filter)
 	switch e := m.engine.(type) {
 	case squareEngine:
-		radians, err = square.StandardErrors(ctx, m.frame.View(rows), e.w, e.priors, out, m.filter)
+		radians, err = square.StandardErrors(ctx, m.frame.View(rows), e.w, m.withoutReadmitted(e.priors), out, m.filter)
 	case sumEngine:
 		radians, err = m.sumErrors(ctx, rows, out)
 	default:

@@ -45,5 +45,4 @@ type Result struct {
 	Priors     []scalar.Mixture
 	Noise      float64
 	Status     Status // scores are mean log-densities of Problem.Data
-	SetAside   []int  // rows that the engine kept from steering the directions
 }

@@ -6,8 +6,8 @@
 //
 // Throughout, y = Wz are the sources and ψ = −(ln p)′ is a source's score.
 //
-// [Fit] sets aside rows that would mislead it, finds a start by fixed-point
-// iteration on a subsample, and then alternates two steps on growing samples:
+// [Fit] finds a start by fixed-point iteration on a subsample, turns pairs of
+// sources out of false optima, and then alternates two steps on growing samples:
 // it fits each source's mixture to a histogram, and climbs L by L-BFGS,
 // preconditioned with the block-diagonal Hessian that independent sources
 // would have. While it climbs, each ψ is a piecewise-linear table on the cells

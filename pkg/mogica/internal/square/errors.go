@@ -53,12 +53,15 @@ func StandardErrors(ctx context.Context, data *kernel.Data, w mat.Matrix, priors
 // mean(ψ_i·y_j) = mean(ψ_j·y_i) = 0, so their covariance is H⁻¹·V·H⁻ᵀ/n, where
 // H is the Jacobian of that pair and V its covariance.
 func mixingVariances(ctx context.Context, data *kernel.Data, w *mat.Dense, priors []scalar.Mixture) (*mat.Dense, error) {
-	screened, _ := screen(ctx, newSample(data))
+	s := newSample(data)
+	if centred, ok := s.whitened(ctx); ok {
+		s = centred
+	}
 	centred := make([]scalar.Mixture, len(priors))
 	for i, prior := range priors {
-		centred[i] = prior.Affine(1, -screened.offset(w.RawRowView(i)))
+		centred[i] = prior.Affine(1, -s.offset(w.RawRowView(i)))
 	}
-	m, err := screened.pairMoments(ctx, screened.inward(w), centred)
+	m, err := s.pairMoments(ctx, s.inward(w), centred)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +74,7 @@ func mixingVariances(ctx context.Context, data *kernel.Data, w *mat.Dense, prior
 			return math.Inf(1)
 		}
 		own, other := b/det, -m.pulls[i]/det
-		return (own*own*m.squares[i*d+j] + 2*own*other*m.products[i*d+j] + other*other*m.squares[j*d+i]) / screened.count
+		return (own*own*m.squares[i*d+j] + 2*own*other*m.products[i*d+j] + other*other*m.squares[j*d+i]) / s.count
 	}, variances)
 	return variances, nil
 }

@@ -17,7 +17,7 @@ import (
 // one is resized. The value is not finite if a sample is not. The only error
 // is that of ctx.
 func Evaluate(ctx context.Context, data *kernel.Data, w mat.Matrix, priors []scalar.Mixture, gradient *mat.Dense) (float64, error) {
-	s := &sample{data: data, total: data.TotalWeight()}
+	s := newSample(data)
 	p, err := s.measure(ctx, mat.DenseCopyOf(w), exactDensities(priors), gradient != nil)
 	if err != nil {
 		return 0, err

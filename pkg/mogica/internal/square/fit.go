@@ -21,9 +21,7 @@ const defaultMaxIter = 5000
 // and no noise. Iterations are steps on the whole of the data; the search on
 // subsamples before them has a fixed budget.
 //
-// A learned prior has the mean and variance of its source. Isolated outliers
-// and repeated rows then take no part in finding the directions, and get
-// components of their own afterwards. With held priors every row counts.
+// A learned prior has the mean and variance of its source.
 func Fit(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	f := newFitter(p)
 	var start *mat.Dense
@@ -45,7 +43,7 @@ func Fit(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	for _, j := range p.Held {
 		directions.SetCol(j, mat.Col(nil, j, p.Start))
 	}
-	return fit.Result{Directions: directions, Priors: m.priors, Status: f.scored(m, status), SetAside: m.setAside}, nil
+	return fit.Result{Directions: directions, Priors: m.priors, Status: f.scored(m, status)}, nil
 }
 
 // convert turns Aᵀ into W or back, unless the model's directions are filters
@@ -140,16 +138,20 @@ func newModel(w *mat.Dense, priors []scalar.Mixture) *model {
 	for i := range m.priors {
 		m.priors[i] = standardNormal()
 		if priors != nil {
-			m.priors[i] = withMoments(priors[i], 0, 1)
+			m.priors[i] = WithMoments(priors[i], 0, 1)
 		}
 	}
 	return m
 }
 
 func (f *fitter) withLearnedPriors(ctx context.Context, start *mat.Dense) (*model, fit.Status) {
-	s, asides := screen(ctx, f.all)
+	s := f.all
 	var m *model
 	if start != nil {
+		// Only a warm start can hold the mean away from zero.
+		if centred, ok := s.whitened(ctx); ok && floats.Norm(centred.mean, 2) > 1e-6 {
+			s = centred
+		}
 		m = newModel(mat.DenseCopyOf(s.inward(start)), f.Priors)
 	} else {
 		samples := subsamples(s)
@@ -160,28 +162,21 @@ func (f *fitter) withLearnedPriors(ctx context.Context, start *mat.Dense) (*mode
 	}
 	last := f.finalStage(s, true)
 	converged := last.learn(ctx, m)
-	f.restore(m, s, asides, start)
+	f.restore(m, s, start)
 	return m, fit.Status{Converged: converged, Trace: last.trace}
 }
 
-// restore takes a model of the screened sample s back to the whole of the data,
-// and the held sources back to the scales that they had at the start.
-func (f *fitter) restore(m *model, s *sample, asides []aside, start *mat.Dense) {
-	m.w, m.setAside = s.outward(m.w), rowsOf(asides)
+// restore takes a model of s back to the data, and the held sources back to the
+// scales that they had at the start.
+func (f *fitter) restore(m *model, s *sample, start *mat.Dense) {
+	m.w = s.outward(m.w)
 	var inverse mat.Dense
 	if len(f.Held) > 0 {
 		_ = inverse.Inverse(start) // Fit has checked it
 	}
 	for i, prior := range m.priors {
 		filter := m.w.RawRowView(i)
-		prior = withMoments(prior, s.offset(filter), 1)
-		floats.Scale(s.total/f.all.total, prior.Weights)
-		for _, a := range asides {
-			prior.Weights = append(prior.Weights, a.weight/f.all.total)
-			prior.Means = append(prior.Means, floats.Dot(filter, a.z))
-			prior.Variances = append(prior.Variances, a.width)
-		}
-		prior = withMoments(prior, prior.Mean(), floats.Dot(filter, filter))
+		prior = WithMoments(prior, s.offset(filter), 1)
 		if f.held[i] {
 			scale := 1 / mat.Dot(m.w.RowView(i), inverse.ColView(i))
 			floats.Scale(scale, filter)
@@ -191,8 +186,8 @@ func (f *fitter) restore(m *model, s *sample, asides []aside, start *mat.Dense) 
 	}
 }
 
-// withMoments returns m moved and stretched to the given mean and variance.
-func withMoments(m scalar.Mixture, mean, variance float64) scalar.Mixture {
+// WithMoments returns m moved and stretched to the given mean and variance.
+func WithMoments(m scalar.Mixture, mean, variance float64) scalar.Mixture {
 	scale := math.Sqrt(variance / m.Variance())
 	return m.Affine(scale, mean-scale*m.Mean())
 }
@@ -205,12 +200,10 @@ func (f *fitter) withHeldPriors(ctx context.Context, start *mat.Dense) (*model, 
 	if start == nil {
 		// Learned priors separate any sources, whatever their order and scale.
 		samples := append(subsamples(f.all), f.all)
-		s, _ := screen(ctx, samples[0].draw(4*startSize(f.Sources)))
+		s := samples[0].draw(4 * startSize(f.Sources))
 		blind := f.search(ctx, []*sample{s})
 		f.roughStage(s, true).learn(ctx, blind)
-		w := s.outward(blind.w)
-		normalise(w)
-		m.w = match(ctx, samples[0], w, m.priors)
+		m.w = match(ctx, samples[0], blind.w, m.priors)
 		for _, sub := range samples[:len(samples)-1] {
 			f.roughStage(sub, false).follow(ctx, m)
 		}
@@ -225,12 +218,16 @@ func (f *fitter) withHeldPriors(ctx context.Context, start *mat.Dense) (*model, 
 func (f *fitter) scored(m *model, status fit.Status) fit.Status {
 	logProb, _ := Evaluate(context.Background(), f.Data, m.w, m.priors, nil) // cannot be cancelled
 	logDet, _ := mat.LogDet(m.w)
-	status.Score = logProb + logDet
 	if len(status.Trace) == 0 {
 		status.Trace = []float64{0}
 	}
 	status.Iterations = len(status.Trace)
-	floats.AddConst(-status.Trace[status.Iterations-1], status.Trace)
-	floats.AddConst(status.Score, status.Trace)
+	return EndingAt(status, logProb+logDet)
+}
+
+// EndingAt returns the status with its trace moved to end at exactly the score.
+func EndingAt(status fit.Status, score float64) fit.Status {
+	status = status.Shift(-status.Trace[len(status.Trace)-1]).Shift(score)
+	status.Score = score
 	return status
 }

@@ -20,8 +20,6 @@ type model struct {
 	priors []scalar.Mixture
 	tables []*table // of learned priors; nil until they have been fitted
 	value  float64  // the likelihood on the last sample that was used
-
-	setAside []int
 }
 
 // stage is the work on one sample.

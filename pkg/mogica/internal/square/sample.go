@@ -8,17 +8,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
-// sample is data as a fit sees them: perhaps with rows set aside, and then
-// centred and whitened again, without a copy.
+// sample is data as a fit sees them: perhaps centred and whitened again, without a copy.
 type sample struct {
-	data    *kernel.Data
-	weights []float64 // if not nil, replaces the data's weights; padded to whole blocks
-	total   float64   // the sum of the weights
-	count   float64   // the number of observations that the weights stand for
+	data  *kernel.Data
+	total float64 // the sum of the weights
+	count float64 // the number of observations that they stand for
 
 	// If white is not nil, the samples are white·(z − mean).
 	mean  []float64
@@ -26,30 +23,10 @@ type sample struct {
 }
 
 func newSample(data *kernel.Data) *sample {
-	s := &sample{data: data}
-	s.tally()
-	return s
-}
-
-// tally sets total and count. Weights count repeats, unless they are so small
-// that their effective number says more.
-func (s *sample) tally() {
-	var total, squares float64
-	for t := range s.data.N() {
-		w := s.weight(t)
-		total, squares = total+w, squares+w*w
-	}
-	s.total, s.count = total, max(total, total/squares*total)
+	return &sample{data: data, total: data.TotalWeight(), count: data.Count()}
 }
 
 func (s *sample) dim() int { return s.data.Dim() }
-
-func (s *sample) weight(t int) float64 {
-	if s.weights != nil {
-		return s.weights[t]
-	}
-	return s.data.Weight(t)
-}
 
 // at stores sample t in dst.
 func (s *sample) at(dst []float64, t int) {
@@ -69,9 +46,6 @@ func (s *sample) each(ctx context.Context, job kernel.Job, body func(*kernel.Wor
 		job.Cost += s.dim() * s.dim()
 	}
 	return s.data.Each(ctx, job, func(w *kernel.Worker, b kernel.Block) {
-		if s.weights != nil {
-			b.Weights = s.weights[b.Start:][:kernel.Width]
-		}
 		if s.white != nil {
 			centred, z := w.Scratch[own:][:size], w.Scratch[own+size:][:size]
 			copy(centred, b.X)
@@ -85,19 +59,10 @@ func (s *sample) each(ctx context.Context, job kernel.Job, body func(*kernel.Wor
 	})
 }
 
-// rows draws n rows, one from each of n stretches of equal weight. A row of
-// weight 3 is therefore drawn just as three copies of it would be.
+// rows returns n rows from all over s, in proportion to their weights.
 func (s *sample) rows(n int) kernel.Rows {
 	rows := kernel.Rows{Data: make([]float64, n*s.dim()), N: n, M: s.dim(), Stride: s.dim()}
-	// The offsets vary, so that a periodic signal is not always caught in one phase.
-	rng := fit.Rand(0, n)
-	t, reached := 0, s.weight(0)
-	for i := range n {
-		place := (float64(i) + rng.Float64()) * s.total / float64(n)
-		for reached <= place && t+1 < s.data.N() {
-			t++
-			reached += s.weight(t)
-		}
+	for i, t := range s.data.Pick(n) {
 		s.at(rows.Row(i), t)
 	}
 	return rows
@@ -108,21 +73,7 @@ func (s *sample) draw(n int) *sample {
 	if s.count < 2*float64(n) {
 		return s
 	}
-	return &sample{data: kernel.View(s.rows(n), nil, nil).Pack(), total: float64(n), count: float64(n)}
-}
-
-// without returns s with the given rows set aside.
-func (s *sample) without(rows []int) *sample {
-	out := *s
-	out.weights = kernel.NewBlock((s.data.N() + kernel.Width - 1) / kernel.Width)
-	for t := range s.data.N() {
-		out.weights[t] = s.weight(t)
-	}
-	for _, t := range rows {
-		out.weights[t] = 0
-	}
-	out.tally()
-	return &out
+	return newSample(kernel.View(s.rows(n), nil, nil).Pack())
 }
 
 // whitened returns s with mean zero and unit covariance. It reports false if

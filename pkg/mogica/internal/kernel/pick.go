@@ -1,0 +1,33 @@
+package kernel
+
+import "gonum.org/v1/gonum/floats"
+
+// Count returns the number of observations that the weights stand for. Weights
+// count repeats, unless they are so small that their effective number says more.
+func (d *Data) Count() float64 {
+	if d.weights == nil {
+		return d.total
+	}
+	ratio := d.total / floats.Norm(d.weights, 2)
+	return max(d.total, ratio*ratio)
+}
+
+// Pick returns n sample indices in order, one from each of n stretches of equal
+// weight, so a row of weight 3 is picked just as three copies of it would be.
+// The offsets vary, so that a periodic signal is not always caught in one phase.
+func (d *Data) Pick(n int) []int {
+	picks := make([]int, n)
+	t, reached := 0, d.Weight(0)
+	for i := range picks {
+		place := (float64(i) + float64(scramble(uint64(i)))/(1<<32)) * d.total / float64(n)
+		if d.weights == nil {
+			t = min(int(place), d.n-1)
+		}
+		for d.weights != nil && reached <= place && t+1 < d.n {
+			t++
+			reached += d.weights[t]
+		}
+		picks[i] = t
+	}
+	return picks
+}

@@ -1,0 +1,100 @@
+package mogica
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/square"
+	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
+)
+
+// unscreened is the data as they came, and the groups of rows that were set aside.
+type unscreened struct {
+	rows   kernel.Rows
+	frame  *whiten.Frame
+	groups [][]int
+}
+
+// readmit extends a square fit with learned priors to the rows that were set
+// aside. The directions stay, and every prior gains a component for each group.
+// The sources then have mean zero and unit variance over all the rows, and an
+// outlier does not swamp the score.
+func (f *fitting) readmit(result *fit.Result) error {
+	kept, whole := f.frame, f.whole.frame
+	if _, r := whole.Dims(); f.whole.groups == nil || f.Prior != nil || r != whole.Rank || r != f.Sources {
+		return nil
+	}
+	if f.Hold.Mean {
+		whole = whole.At(kept.Mean)
+	}
+	_, out := maps(kept, f.filter)
+	in, _ := maps(whole, f.filter)
+	result.Directions = times(in, times(out, result.Directions))
+	e, err := newSquareEngine(result.Directions, f.filter, nil)
+	if err != nil {
+		return err
+	}
+	data, filters := whole.View(f.whole.rows), times(e.w, whole.Map)
+	shift := floats.SubTo(make([]float64, len(kept.Mean)), kept.Mean, whole.Mean)
+	for i, prior := range result.Priors {
+		result.Priors[i] = prior.Affine(1, floats.Dot(filters.RawRowView(i), shift))
+		floats.Scale(kept.View(f.rows).TotalWeight()/data.TotalWeight(), result.Priors[i].Weights)
+	}
+	for _, group := range f.whole.groups {
+		if err := f.whole.describe(group, result.Priors, filters, whole.Mean); err != nil {
+			return err
+		}
+	}
+	for i, prior := range result.Priors {
+		result.Priors[i] = square.WithMoments(prior, prior.Mean(), mat.Dot(e.w.RowView(i), e.w.RowView(i)))
+	}
+	score, err := square.Evaluate(context.Background(), data, e.w, result.Priors, nil)
+	result.Status = square.EndingAt(result.Status, score+e.logDet)
+	f.rows, f.frame, f.readmitted = f.whole.rows, whole, len(f.whole.groups)
+	return err
+}
+
+// describe adds to each source's prior a component for a group of rows, where
+// the sources are filters·(x − origin).
+func (u unscreened) describe(group []int, priors []scalar.Mixture, filters *mat.Dense, origin []float64) error {
+	only := u.rows
+	only.Weights = make([]float64, only.N)
+	for _, t := range group {
+		only.Weights[t] = u.rows.Weight(t)
+	}
+	mean, cov, err := whiten.Moments(only)
+	if err != nil {
+		return err
+	}
+	floats.Sub(mean, origin)
+	all := kernel.View(u.rows, nil, nil)
+	share := floats.Sum(only.Weights) / all.TotalWeight()
+	for i, p := range priors {
+		filter := filters.RowView(i)
+		// Like a learned component, it is the narrower the more rows it holds.
+		least := slices.Max(p.Variances) / (1 + share*all.Count())
+		priors[i] = scalar.Mixture{
+			Weights:   append(p.Weights, share),
+			Means:     append(p.Means, floats.Dot(filters.RawRowView(i), mean)),
+			Variances: append(p.Variances, least+max(mat.Inner(filter, cov, filter), 0)),
+		}
+	}
+	return nil
+}
+
+// withoutReadmitted returns the priors of the rows that were not set aside.
+func (m *model) withoutReadmitted(priors []scalar.Mixture) []scalar.Mixture {
+	kept := make([]scalar.Mixture, len(priors))
+	for i, p := range priors {
+		k := min(max(p.Len()-m.history.Readmitted, 1), p.Len())
+		kept[i] = scalar.Mixture{Weights: slices.Clone(p.Weights[:k]), Means: p.Means[:k], Variances: p.Variances[:k]}
+		floats.Scale(1/floats.Sum(kept[i].Weights), kept[i].Weights)
+	}
+	return kept
+}

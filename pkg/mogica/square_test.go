@@ -1,0 +1,124 @@
+package mogica_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mogica/mogica/pkg/mogica"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/synth"
+)
+
+var assortedShapes = []synth.Shape{synth.Laplace, synth.Uniform, synth.Gamma, synth.Sparse}
+
+// squareError fits x with default options, and returns the model and its Amari index.
+func squareError(t *testing.T, x, a *mat.Dense) (*mogica.ML, float64) {
+	t.Helper()
+	model, err := mogica.FitML(t.Context(), x, mogica.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	index, err := mogica.Amari(a, model.Mixing())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model, index
+}
+
+// scatter adds noise of the given deviation to some channels of the first rows.
+func scatter(rows, channels int, keep, deviation float64) func(*mat.Dense, *rand.Rand) {
+	return func(x *mat.Dense, rng *rand.Rand) {
+		for i := range rows {
+			row, noise := x.RawRowView(i), make([]float64, channels)
+			for j := range noise {
+				noise[j] = rng.NormFloat64()
+			}
+			floats.Scale(keep, row)
+			floats.AddScaled(row[:channels], deviation/floats.Norm(noise, 2), noise)
+		}
+	}
+}
+
+func TestSpoiltRowsDoSquareFitsNoHarm(t *testing.T) {
+	const problems = 10
+	for name, spoil := range map[string]func(*mat.Dense, *rand.Rand){
+		"one row 50 out":          scatter(1, 4, 1, 50),
+		"one row 1,000 out":       scatter(1, 4, 1, 1000),
+		"25 rows 100 out":         scatter(25, 4, 1, 100),
+		"glitches in one channel": scatter(5, 1, 1, 100),
+		"digital silence":         scatter(1500, 4, 0, 0),
+		"dithered silence":        scatter(1500, 4, 0, 1e-4),
+		"a faint hiss":            scatter(1500, 4, 0, 0.05),
+		"a repeated row": func(x *mat.Dense, _ *rand.Rand) {
+			for i := range 250 {
+				x.SetRow(i, []float64{1, -1, 0.5, 2})
+			}
+		},
+	} {
+		var clean, spoilt float64
+		for seed := range uint64(problems) {
+			rng := fit.Rand(seed, 0)
+			a := synth.Mixing(rng, 4, 4, 20)
+			x := synth.Mix(synth.Sources(rng, 5000, 4, assortedShapes...), a)
+			_, index := squareError(t, x, a)
+			clean += index / problems
+			spoil(x, rng)
+			model, index := squareError(t, x, a)
+			spoilt += index / problems
+			checkDescribesAllRows(t, model, x)
+		}
+		// Losing 30% of the rows costs a factor of 1.2.
+		t.Logf("%s: Amari index %.3g, against %.3g", name, spoilt, clean)
+		if spoilt > 1.5*clean {
+			t.Fail()
+		}
+	}
+}
+
+func checkDescribesAllRows(t *testing.T, model *mogica.ML, x *mat.Dense) {
+	t.Helper()
+	score, err := model.Score(x)
+	if err != nil || math.Abs(score-model.Status().Score) > 1e-9 {
+		t.Errorf("score %v, error %v; %v", score, err, model.Status())
+	}
+	sources, err := model.Sources(x)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, prior := range model.Prior().Marginals() {
+		mean, variance := stat.PopMeanVariance(mat.Col(nil, i, sources), nil)
+		if !floats.EqualApprox([]float64{mean, variance, prior.Mean(), prior.Variance()}, []float64{0, 1, 0, 1}, 1e-8) {
+			t.Errorf("source %d has moments %v and %v, and its prior %v and %v", i, mean, variance, prior.Mean(), prior.Variance())
+		}
+	}
+}
+
+func TestRareAndExactlySparseSourcesSeparate(t *testing.T) {
+	spikes := func(every int, floor float64) synth.Shape {
+		return func(rng *rand.Rand, t int) float64 {
+			if t%every == 7 {
+				return 30
+			}
+			return floor * rng.NormFloat64()
+		}
+	}
+	exactlySparse := func(rng *rand.Rand, _ int) float64 { return rng.NormFloat64() * math.Floor(rng.Float64()+0.1) }
+	for name, shapes := range map[string][]synth.Shape{
+		"spikes over a faint floor": {spikes(1000, 0.01), synth.Laplace, synth.Uniform},
+		"spikes alone":              {spikes(1000, 0), synth.Laplace, synth.Uniform},
+		"exactly sparse":            {exactlySparse},
+	} {
+		for seed := range uint64(10) {
+			rng := fit.Rand(seed, 0)
+			a := synth.Mixing(rng, 3, 3, 20)
+			if _, index := squareError(t, synth.Mix(synth.Sources(rng, 5000, 3, shapes...), a), a); index > 0.03 {
+				t.Errorf("%s, seed %d: Amari index %.3g", name, seed, index)
+			}
+		}
+	}
+}
