@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"context"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -26,7 +25,7 @@ func Row(block []float64, i int) []float64 { return block[i*Width:][:Width:Width
 // Scatter writes y, which has a lane for each sample of b, into those samples'
 // rows of the row-major matrix dst. It does not write the padding.
 func (b Block) Scatter(dst []float64, stride int, y []float64) {
-	transpose(dst[b.Start*stride:], stride, y, Width, len(y)/Width, b.N)
+	scatter(dst[b.Start*stride:], y, stride, Width, b.N, len(y)/Width)
 }
 
 // Data is a set of weighted samples in blocks. It is safe for concurrent use.
@@ -46,6 +45,9 @@ type Data struct {
 // each block only when it is visited. The mean and the R×M transform may be nil.
 func View(rows Rows, mean []float64, transform *mat.Dense) *Data {
 	d := &Data{n: rows.N, dim: rows.M, weights: rows.Weights, total: float64(rows.N), rows: rows, mean: mean}
+	if mean == nil {
+		d.mean = make([]float64, rows.M)
+	}
 	if rows.Weights != nil {
 		d.total = floats.Sum(rows.Weights)
 	}
@@ -77,14 +79,11 @@ func (d *Data) At(dst []float64, t int) {
 		}
 		return
 	}
-	x := d.rows.Row(t)
-	if d.mean != nil {
-		x = floats.SubTo(make([]float64, len(x)), x, d.mean)
-	}
 	if d.transform == nil {
-		copy(dst, x)
+		floats.SubTo(dst, d.rows.Row(t), d.mean)
 		return
 	}
+	x := floats.SubTo(make([]float64, d.rows.M), d.rows.Row(t), d.mean)
 	for i := range dst {
 		dst[i] = floats.Dot(d.transform[i*len(x):][:len(x)], x)
 	}
@@ -163,14 +162,10 @@ func (d *Data) block(w *Worker, i int) Block {
 	}
 	m := d.rows.M
 	b.X = w.private[Width:][:m*Width]
-	transpose(b.X, Width, d.rows.Data[b.Start*d.rows.Stride:], d.rows.Stride, b.N, m)
-	for j := range m {
-		row := Row(b.X, j)
-		if d.mean != nil {
-			floats.AddConst(-d.mean[j], row)
-		}
-		clear(row[b.N:])
+	if b.N < Width {
+		clear(b.X)
 	}
+	gather(b.X, d.rows.Data[b.Start*d.rows.Stride:], d.mean, Width, d.rows.Stride, b.N, m)
 	if d.transform != nil {
 		z := w.private[(1+m)*Width:][:d.dim*Width]
 		Mul(z, d.transform, b.X)
@@ -193,8 +188,6 @@ func (d *Data) blockWeights(buf []float64, b Block) []float64 {
 
 // ones is a row of ones.
 var ones = fill(NewBlock(1), 1)
-
-var negInf = math.Inf(-1)
 
 func fill(x []float64, v float64) []float64 {
 	for i := range x {

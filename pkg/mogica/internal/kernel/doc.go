@@ -9,4 +9,9 @@
 // in parallel, and [Mul], [Outer], [Exp] and [Log] work on one block.
 // [Mixture] is the fused loop of every Gaussian mixture. Results do not depend
 // on GOMAXPROCS. Mismatched lengths are programming errors, and panic.
+//
+// The innermost loops exist for AVX-512, AVX2 and in Go. The assembly comes from
+// the generator in _asm, whose package comment says how to add a loop.
 package kernel
+
+//go:generate go run -C _asm .

@@ -1,30 +1,60 @@
 package kernel
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-)
-
 // Exp sets dst[i] = exp(x[i]) for slices of any one length, which may be the same.
 // Results below 1e-307 may be flushed to zero.
 func Exp(dst, x []float64) {
-	for i, v := range x {
-		dst[i] = math.Exp(v)
+	whole := len(x) &^ (step - 1)
+	exps(dst[:whole], x[:whole])
+	if whole < len(x) {
+		var tail [step]float64
+		n := copy(tail[:], x[whole:])
+		exps(tail[:], tail[:])
+		copy(dst[whole:len(x)], tail[:n])
 	}
 }
 
 // Log sets dst[i] = ln x[i] for slices of any one length, which may be the same.
 func Log(dst, x []float64) {
-	for i, v := range x {
-		dst[i] = math.Log(v)
+	whole := len(x) &^ (vector - 1)
+	logs(dst[:whole], x[:whole])
+	if whole < len(x) {
+		tail := [vector]float64(ones)
+		n := copy(tail[:], x[whole:])
+		logs(tail[:], tail[:])
+		copy(dst[whole:len(x)], tail[:n])
 	}
 }
+
+const (
+	vector = 8          // the most values in one register
+	step   = 4 * vector // the values that exps takes at once
+)
 
 // Weigh sets each row of the block dst to that row of x times the row weights,
 // lane by lane. The blocks may be the same.
 func Weigh(dst, x, weights []float64) {
-	for i := range len(x) / Width {
-		floats.MulTo(Row(dst, i), Row(x, i), weights)
+	if len(x)%Width != 0 {
+		panic(badShape)
+	}
+	weigh(dst[:len(x)], x, weights[:Width])
+}
+
+// weighGo is Weigh for rows as long as weights, a multiple of vector.
+func weighGo(dst, x, weights []float64) {
+	for n := len(weights); len(x) > 0; dst, x = dst[n:], x[n:] {
+		to, from := dst[:n], x[:n]
+		for t, w := range weights {
+			to[t] = from[t] * w
+		}
+	}
+}
+
+// subWeightedGo subtracts from dst what weighGo would store in it.
+func subWeightedGo(dst, x, weights []float64) {
+	for n := len(weights); len(x) > 0; dst, x = dst[n:], x[n:] {
+		to, from := dst[:n], x[:n]
+		for t, w := range weights {
+			to[t] -= from[t] * w
+		}
 	}
 }

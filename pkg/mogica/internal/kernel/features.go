@@ -100,18 +100,26 @@ func (f Features) Moments(row, first, second []float64) float64 {
 	return row[0]
 }
 
-// expand stores the features of the block x in the block dst.
-func (f Features) expand(dst, x []float64) {
-	dst = dst[copy(dst, ones):]
-	if f != Centred {
-		dst = dst[copy(dst, x):]
-	}
-	for i := 0; i < len(x) && f != Linear; i += Width {
-		others := x[i:]
-		if f == Diagonal {
-			others = others[:Width]
+// expand fills the block dst with the features of the block x, from the given one on.
+func (f Features) expand(dst, x []float64, first int) {
+	skip := first * Width
+	emit := func(rows, factor []float64) {
+		if skip < len(rows) {
+			n := min(len(rows)-skip, len(dst))
+			weigh(dst[:n], rows[skip:][:n], factor)
+			dst = dst[n:]
 		}
-		Weigh(dst[:len(others)], others, x[i:i+Width])
-		dst = dst[len(others):]
+		skip = max(skip-len(rows), 0)
+	}
+	emit(ones, ones)
+	if f != Centred {
+		emit(x, ones)
+	}
+	for i := 0; len(dst) > 0; i++ {
+		if f == Diagonal {
+			emit(Row(x, i), Row(x, i))
+		} else {
+			emit(x[i*Width:], Row(x, i))
+		}
 	}
 }

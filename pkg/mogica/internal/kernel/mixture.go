@@ -1,11 +1,6 @@
 package kernel
 
-import (
-	"context"
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-)
+import "context"
 
 // Mixture is the density p(x) = Σ_k exp(c_k·features(x)).
 type Mixture struct {
@@ -19,63 +14,86 @@ type Mixture struct {
 // Unless sums is nil, it is overwritten with the K×F sums Σ_t w_t r_tk features(x_t),
 // where r are the responsibilities. The only error is that of ctx.
 func (m Mixture) LogLikelihood(ctx context.Context, d *Data, sums []float64) (float64, error) {
-	total := make([]float64, 1+len(sums))
-	err := m.Each(ctx, d, Job{Sum: total}, func(w *Worker, b Block, p *Posterior) {
-		w.Sum[0] += floats.Dot(p.LogProb, b.Weights)
+	if sums != nil && len(sums) != len(m.Coef) {
+		panic(badShape)
+	}
+	total := make([]float64, len(sums)+1)
+	err := m.Each(ctx, d, Job{Cost: len(sums), Sum: total}, func(w *Worker, b Block, p *Posterior) {
+		outer(w.Sum[len(sums):], p.LogProb, b.Weights, 1)
 		if sums != nil {
-			Weigh(p.resp, p.resp, b.Weights)
-			Outer(w.Sum[1:], p.resp, p.features)
+			p.addSums(w.Sum, b.Weights)
 		}
 	})
-	copy(sums, total[1:])
-	return total[0], err
+	copy(sums, total)
+	return total[len(sums)], err
 }
 
-// Posterior describes the components' shares in the samples of one block.
-type Posterior struct {
-	LogProb []float64 // ln p(x) in each lane
-
-	features, resp []float64
-}
-
-// Resp returns the responsibilities of components lo to hi−1 as a read-only
-// block, valid until the next call. They ignore the samples' weights. Where K
-// may be many thousands, ask for a few hundred at a time.
-func (p *Posterior) Resp(lo, hi int) []float64 { return p.resp[lo*Width : hi*Width] }
-
-// Average sets row i of the block dst to Σ_k table[i,k]·r_k, the posterior mean
-// of a value that depends on the component. The table has K columns.
-func (p *Posterior) Average(dst, table []float64) { Mul(dst, table, p.resp) }
+// expCost is the cost of one term of a softmax, in multiply-adds.
+const expCost = 16
 
 // Each is [Data.Each] with the posterior of every block. The job counts only
 // the body's own cost and scratch memory.
 func (m Mixture) Each(ctx context.Context, d *Data, job Job, body func(w *Worker, b Block, p *Posterior)) error {
-	f := m.Features.Len(d.dim)
-	k := len(m.Coef) / f
-	own := (1 + f + k) * Width
-	job.Cost += k * (2*f + 20)
-	job.Scratch += own
-	return d.Each(ctx, job, func(w *Worker, b Block) {
-		s := w.Scratch
-		p := Posterior{LogProb: s[:Width], features: s[Width:][:f*Width], resp: s[(1+f)*Width : own]}
-		m.Features.expand(p.features, b.X)
-		Mul(p.resp, m.Coef, p.features)
-		for t := range Width {
-			top, sum := negInf, 0.0
-			for i := t; i < len(p.resp); i += Width {
-				top = max(top, p.resp[i])
-			}
-			for i := t; i < len(p.resp); i += Width {
-				p.resp[i] = math.Exp(p.resp[i] - top)
-				sum += p.resp[i]
-			}
-			for i := t; i < len(p.resp); i += Width {
-				p.resp[i] /= sum
-			}
-			p.LogProb[t] = top + math.Log(sum)
+	plan := m.plan(d.dim)
+	job.Cost += plan.k*(plan.f+expCost) + moveCost*plan.f + 4*expCost
+	job.Scratch += plan.scratch()
+	return d.eachRun(ctx, job, func(w *Worker, lo, hi int) {
+		all := w.Scratch
+		p := &Posterior{plan: plan}
+		w.Scratch = p.claim(all)
+		for i := lo; i < hi; i++ {
+			b := d.block(w, i)
+			p.infer(b.X)
+			body(w, b, p)
 		}
-		w.Scratch = s[own:]
-		body(w, b, &p)
-		w.Scratch = s
+		w.Scratch = all
 	})
 }
+
+// plan cuts the components and the features into groups that stay in cache.
+type plan struct {
+	Mixture
+	k, f           int
+	kGroup, fGroup int // the size of a group
+	groups         int // of components
+	kept           bool
+}
+
+var (
+	// Above maxKept components, their terms are computed twice rather than stored.
+	maxKept = 4096
+	// Features are expanded all at once up to maxFeatures, and otherwise in groups.
+	maxFeatures  = 256
+	featureGroup = 24
+	smallGroup   = 24
+	largeGroup   = 240
+)
+
+func (m Mixture) plan(dim int) plan {
+	p := plan{Mixture: m, f: m.Features.Len(dim)}
+	p.k = len(m.Coef) / p.f
+	if p.k == 0 || p.k*p.f != len(m.Coef) {
+		panic(badShape)
+	}
+	p.kept = p.k <= maxKept
+	p.kGroup, p.fGroup = min(p.k, largeGroup), p.f
+	if p.f > maxFeatures {
+		p.fGroup = featureGroup
+	}
+	if p.f <= 12 && p.k > 2*smallGroup {
+		p.kGroup = smallGroup
+	}
+	p.groups = (p.k + p.kGroup - 1) / p.kGroup
+	return p
+}
+
+// termRows returns the number of components whose terms are stored at once.
+func (p plan) termRows() int {
+	if p.kept {
+		return p.k
+	}
+	return p.kGroup
+}
+
+// scratch returns the memory that Posterior.claim takes.
+func (p plan) scratch() int { return Width * (3 + 2*p.fGroup + 2*p.groups + p.termRows()) }

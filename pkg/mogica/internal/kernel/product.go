@@ -1,38 +1,44 @@
 package kernel
 
-import "gonum.org/v1/gonum/floats"
+// What mul adds its product to.
+const (
+	fromZero = iota
+	fromY
+	fromBias // each row of w starts with a constant term
+)
 
 // Mul sets the block y = w·x, where w has a row for each row of y and a column
 // for each row of x. The blocks must not overlap.
 func Mul(y, w, x []float64) {
-	clear(y)
-	MulAdd(y, w, x)
+	_, cols := shape(w, y, x)
+	mul(y, w, x, cols, fromZero)
 }
 
 // MulAdd is like [Mul], but adds the product to y.
 func MulAdd(y, w, x []float64) {
-	rows, cols := shape(w, y, x)
-	for i := range rows {
-		for j := range cols {
-			floats.AddScaled(Row(y, i), w[i*cols+j], Row(x, j))
-		}
-	}
+	_, cols := shape(w, y, x)
+	mul(y, w, x, cols, fromY)
 }
 
 // Outer adds p·qᵀ to g, which has a row for each row of the block p and a column
 // for each row of the block q. It sums over all lanes: weight one of the blocks.
 func Outer(g, p, q []float64) {
-	rows, cols := shape(g, p, q)
-	for i := range rows {
-		for j := range cols {
-			g[i*cols+j] += floats.Dot(Row(p, i), Row(q, j))
-		}
-	}
+	_, cols := shape(g, p, q)
+	outer(g, p, q, cols)
 }
 
 // SymOuter is [Outer] for a product known to be symmetric, at half the cost.
 // Only the upper triangle of g is meaningful afterwards; see [Mirror].
-func SymOuter(g, p, q []float64) { Outer(g, p, q) }
+func SymOuter(g, p, q []float64) {
+	n, _ := shape(g, p, q[:len(p)])
+	band := 6 // rows of a full tile
+	if n%band != 0 && n <= 16 {
+		band = 4
+	}
+	for i := 0; i < n; i += band {
+		outer(g[i*n+i:], p[i*Width:min(i+band, n)*Width], q[i*Width:len(p)], n)
+	}
+}
 
 // Mirror copies the upper triangle of the n×n matrix g into the lower one.
 func Mirror(g []float64, n int) {
@@ -43,11 +49,13 @@ func Mirror(g []float64, n int) {
 	}
 }
 
+const badShape = "kernel: mismatched shapes"
+
 // shape returns the numbers of rows in the blocks a and b, which are m's dimensions.
 func shape(m, a, b []float64) (rows, cols int) {
 	rows, cols = len(a)/Width, len(b)/Width
 	if len(m) != rows*cols || len(a)%Width != 0 || len(b)%Width != 0 {
-		panic("kernel: mismatched shapes")
+		panic(badShape)
 	}
 	return rows, cols
 }

@@ -43,7 +43,7 @@ func transposed(cols []float64, stride, n, m int) Rows {
 	// Only a cancelled context makes For fail.
 	_ = For(context.Background(), blocksFor(n), Job{Cost: moveCost * m * Width}, func(_ *Worker, lo, hi int) {
 		for t := lo * Width; t < min(hi*Width, n); t += Width {
-			transpose(r.Data[t*m:], m, cols[t:], stride, m, min(Width, n-t))
+			scatter(r.Data[t*m:], cols[t:], m, stride, min(Width, n-t), m)
 		}
 	})
 	return r

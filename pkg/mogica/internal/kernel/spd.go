@@ -1,44 +1,100 @@
 package kernel
 
-import "math"
+import (
+	"context"
+	"math"
+)
 
 // InvertSPD replaces each of the len(logDet) symmetric m×m matrices in a by its
 // inverse, and stores the log-determinant of the original. It reports whether
 // all were positive definite; those that were not get NaN in logDet.
 // Only upper triangles are read, and both triangles are written.
 func InvertSPD(a []float64, m int, logDet []float64) bool {
-	ok := true
-	for k := range logDet {
-		logDet[k] = invertOne(a[k*m*m:][:m*m], m)
-		ok = ok && !math.IsNaN(logDet[k])
+	const cached = 1 << 12 // values that stay in the first-level cache
+	size := max(vector, min(cached/max(m*m, 1), Width)&^(vector-1))
+	job := Job{Cost: size * m * m * (m + 4*moveCost), Scratch: size*(m*m+2*m+3) + m*m}
+	// Only a cancelled context makes For fail.
+	_ = For(context.Background(), (len(logDet)+size-1)/size, job, func(w *Worker, lo, hi int) {
+		for k := lo * size; k < min(hi*size, len(logDet)); k += size {
+			n := min(size, len(logDet)-k)
+			invertBatch(a[k*m*m:][:n*m*m], m, logDet[k:k+n], w.Scratch)
+		}
+	})
+	for _, v := range logDet {
+		if math.IsNaN(v) {
+			return false
+		}
 	}
-	return ok
+	return true
 }
 
-// invertOne eliminates without pivoting, which is stable for these matrices.
-func invertOne(a []float64, m int) (logDet float64) {
-	Mirror(a, m)
+// batch holds symmetric matrices column-wise, one in each lane.
+type batch struct {
+	m, lanes int
+	entries  []float64 // m×m rows, of which the upper triangle is in use
+	column   []float64 // m rows: the pivot's column
+	ratios   []float64 // m rows: that column over the pivot
+	inverse  []float64 // one row: the pivot's
+}
+
+func invertBatch(a []float64, m int, logDet, scratch []float64) {
+	n := len(logDet)
+	b := batch{m: m, lanes: (n + vector - 1) &^ (vector - 1)}
+	take := func(length int) (part []float64) {
+		part, scratch = scratch[:length], scratch[length:]
+		return part
+	}
+	b.entries, b.column, b.ratios, b.inverse = take(m*m*b.lanes), take(m*b.lanes), take(m*b.lanes), take(b.lanes)
+	logPivot, minusOne, zeros := take(b.lanes), fill(take(b.lanes), -1), take(m*m)
+	clear(zeros)
+	clear(logDet)
+	if n < b.lanes {
+		clear(b.entries)
+	}
+	gather(b.entries, a, zeros, b.lanes, m*m, n, m*m)
 	for p := range m {
-		pivotRow := a[p*m:][:m]
-		pivot := pivotRow[p]
-		if !(pivot > 0 && pivot <= math.MaxFloat64) {
-			return math.NaN()
+		Log(logPivot, b.at(p, p))
+		for k, v := range logPivot[:n] {
+			logDet[k] += v
 		}
-		logDet += math.Log(pivot)
-		pivotRow[p] = 1
-		for j := range pivotRow {
-			pivotRow[j] /= pivot
-		}
-		for i := range m {
-			if row := a[i*m:][:m]; i != p {
-				factor := row[p]
-				row[p] = 0
-				for j, v := range pivotRow {
-					row[j] -= factor * v
-				}
-			}
+		b.sweep(p)
+	}
+	for i := range m {
+		for j := i; j < m; j++ {
+			weigh(b.at(i, j), b.at(i, j), minusOne)
+			copy(b.at(j, i), b.at(i, j))
 		}
 	}
-	Mirror(a, m)
-	return logDet
+	scatter(a, b.entries, m*m, b.lanes, n, m*m)
+	for k, v := range logDet {
+		if math.IsInf(v, 0) {
+			logDet[k] = math.NaN()
+		}
+	}
+}
+
+func (b *batch) at(i, j int) []float64 { return b.entries[(i*b.m+j)*b.lanes:][:b.lanes] }
+
+// sweep eliminates with pivot p and keeps the matrix symmetric. The pivots are
+// those of the Cholesky factorisation, and all m sweeps leave minus the inverse.
+func (b *batch) sweep(p int) {
+	n := b.lanes
+	for i := range b.m {
+		copy(b.column[i*n:], b.at(min(i, p), max(i, p)))
+	}
+	pivot := b.at(p, p)
+	for k, v := range pivot {
+		b.inverse[k] = 1 / v
+	}
+	weigh(b.ratios, b.column, b.inverse)
+	for i := range b.m {
+		ratio := b.ratios[i*n:][:n]
+		subWeighted(b.entries[(i*b.m+i)*n:(i+1)*b.m*n], b.column[i*n:], ratio)
+	}
+	for i := range b.m {
+		copy(b.at(min(i, p), max(i, p)), b.ratios[i*n:])
+	}
+	for k, v := range b.inverse {
+		pivot[k] = -v
+	}
 }

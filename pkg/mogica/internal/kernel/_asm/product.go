@@ -1,0 +1,134 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	register("product", "mul", "(y, w, x []float64, stride, from int)", mul)
+	register("product", "outer", "(sums, p, q []float64, stride int)", outer)
+}
+
+// The values of mul's parameter from, as in the kernel package.
+const (
+	fromZero = iota
+	fromY
+	fromBias
+)
+
+// mul holds a tile of y, a few rows by a few vectors, in registers while it runs down x.
+func mul(g *Gen) {
+	y, w, stride := g.Ptr("y"), g.Ptr("w"), g.Stride("stride")
+	g.Tiles(g.Rows("y"), []int{6, 4, 3, 2, 1}, func(height int) {
+		vectors := 4
+		if (height+1)*vectors >= g.Registers {
+			vectors = 2
+		}
+		x := g.Ptr("x")
+		g.Repeat(width/(vectors*g.Lanes), func() {
+			mulTile(g, y, w, x, stride, height, vectors)
+			g.Advance(vectors*g.Bytes, y, x)
+		})
+		g.Advance((height-1)*rowBytes, y)
+		g.skipRows(w, stride, height)
+	})
+}
+
+func mulTile(g *Gen, y, w, x operand.Mem, stride reg.Register, height, vectors int) {
+	rows, pointers := g.Strided(w, stride, height)
+	tile := startTile(g, y, rows, pointers, vectors)
+	x = g.Cursor(x)
+	g.Loop(g.Rows("x"), 1, func() {
+		xs := g.GetN(x, vectors)
+		for i, row := range rows {
+			c := g.Broadcast(row)
+			for j, v := range xs {
+				g.AddProduct(tile[i][j], c, v)
+			}
+		}
+		g.Advance(rowBytes, x)
+		g.Advance(8, pointers...)
+	})
+	for i := range tile {
+		g.PutN(y.Offset(i*rowBytes), tile[i])
+	}
+}
+
+// startTile returns the accumulators, set as the parameter from says.
+func startTile(g *Gen, y operand.Mem, rows, pointers []operand.Mem, vectors int) [][]Vec {
+	tile := make([][]Vec, len(rows))
+	for i := range tile {
+		tile[i] = times(vectors, func(int) Vec { return g.Vec() })
+	}
+	each := func(set func(i, j int, v Vec)) {
+		for i := range tile {
+			for j, v := range tile[i] {
+				set(i, j, v)
+			}
+		}
+	}
+	zero, bias, ready := g.NewLabel("zero"), g.NewLabel("bias"), g.NewLabel("ready")
+	g.CMPQ(g.Int("from"), Imm(fromY))
+	g.JL(zero)
+	g.JG(bias)
+	each(func(i, j int, v Vec) { g.VMOVUPD(y.Offset(i*rowBytes+j*g.Bytes), v) })
+	g.JMP(ready)
+	g.Mark(bias)
+	each(func(i, _ int, v Vec) { g.VBROADCASTSD(rows[i], v) })
+	g.Advance(8, pointers...)
+	g.JMP(ready)
+	g.Mark(zero)
+	each(func(_, _ int, v Vec) { g.VXORPD(v, v, v) })
+	g.Mark(ready)
+	return tile
+}
+
+func (g *Gen) skipRows(m operand.Mem, stride reg.Register, n int) {
+	bytes := g.GP64()
+	g.IMUL3Q(operand.U8(n), stride, bytes)
+	g.ADDQ(bytes, m.Base)
+}
+
+// outer holds a vector of partial sums for each element of a tile of the result.
+func outer(g *Gen) {
+	heights := []int{6, 4, 3, 2, 1}
+	if g.ISA == avx2 {
+		heights = heights[2:]
+	}
+	sums, p, stride := g.Ptr("sums"), g.Ptr("p"), g.Stride("stride")
+	g.Tiles(g.Rows("p"), heights, func(height int) {
+		rows, pointers := g.Strided(sums, stride, height)
+		q, left := g.Ptr("q"), g.Rows("q")
+		for _, columns := range []int{4, 2, 1} {
+			g.Loop(left, columns, func() {
+				outerTile(g, rows, p, q, columns)
+				g.Advance(columns*rowBytes, q)
+				g.Advance(columns*8, pointers...)
+			})
+		}
+		g.Advance(height*rowBytes, p)
+		g.skipRows(sums, stride, height)
+	})
+}
+
+func outerTile(g *Gen, rows []operand.Mem, p, q operand.Mem, columns int) {
+	tile := make([][]Vec, len(rows))
+	for i := range tile {
+		tile[i] = times(columns, func(int) Vec { return g.Zero() })
+	}
+	p, q = g.Cursor(p), g.Cursor(q)
+	g.Repeat(width/g.Lanes, func() {
+		ps := times(len(rows), func(i int) Vec { return g.Get(p.Offset(i * rowBytes)) })
+		for j := range columns {
+			v := g.Get(q.Offset(j * rowBytes))
+			for i := range ps {
+				g.AddProduct(tile[i][j], ps[i], v)
+			}
+		}
+		g.Advance(g.Bytes, p, q)
+	})
+	for i, row := range rows {
+		g.AddSums(row, tile[i]...)
+	}
+}

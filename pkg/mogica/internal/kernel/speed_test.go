@@ -1,0 +1,66 @@
+package kernel
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+)
+
+func reportPer(b *testing.B, count int, unit string) {
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), unit)
+}
+
+func BenchmarkMixture(b *testing.B) {
+	rng := rand.New(rand.NewPCG(7, 1))
+	for _, c := range []struct {
+		features Features
+		n, m, k  int
+	}{
+		{Centred, 1000, 2, 8}, {Centred, 1000, 2, 16}, {Centred, 1000, 3, 64}, {Centred, 1000, 4, 256},
+		{Centred, 1000000, 2, 8}, {Centred, 100000, 3, 64}, {Centred, 30000, 4, 256}, {Centred, 2000, 6, 4096}, {Centred, 512, 8, 65536},
+		{Full, 200000, 16, 8}, {Full, 20000, 16, 50}, {Full, 10000, 64, 8}, {Diagonal, 50000, 64, 8},
+	} {
+		b.Run(fmt.Sprintf("%dx%d,K=%d,F=%d", c.n, c.m, c.k, c.features.Len(c.m)), func(b *testing.B) {
+			mixture := Mixture{c.features, normals(rng, c.k*c.features.Len(c.m))}
+			d, sums := View(Rows{normals(rng, c.n*c.m), c.n, c.m, c.m, nil}, nil, nil), make([]float64, len(mixture.Coef))
+			for b.Loop() {
+				if _, err := mixture.LogLikelihood(b.Context(), d, sums); err != nil {
+					b.Fatal(err)
+				}
+			}
+			reportPer(b, c.n*c.k, "ns/term")
+		})
+	}
+}
+
+func BenchmarkProducts(b *testing.B) {
+	for _, n := range []int{4, 16, 64, 256} {
+		w, x, y := make([]float64, n*n), NewBlock(n), NewBlock(n)
+		run := func(name string, f func()) {
+			b.Run(fmt.Sprint(name, n), func(b *testing.B) {
+				for b.Loop() {
+					f()
+				}
+				b.ReportMetric(float64(2*n*n*Width*b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+			})
+		}
+		run("Mul", func() { Mul(y, w, x) })
+		run("Outer", func() { Outer(w, x, y) })
+	}
+}
+
+func BenchmarkInvertSPD(b *testing.B) {
+	const count = 256
+	for _, m := range []int{2, 4, 8, 16} {
+		b.Run(fmt.Sprint(m), func(b *testing.B) {
+			a, logDet := make([]float64, count*m*m), make([]float64, count)
+			for i := range count * m {
+				a[i*m+i%m] = 2
+			}
+			for b.Loop() {
+				InvertSPD(a, m, logDet)
+			}
+			reportPer(b, count, "ns/matrix")
+		})
+	}
+}
