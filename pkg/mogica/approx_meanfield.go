@@ -40,11 +40,9 @@ func (e meanFieldEngine) gradient(data *kernel.Data) (float64, *mat.Dense, error
 }
 
 func (e meanFieldEngine) means(data *kernel.Data, dst *mat.Dense) error {
-	raw := dst.RawMatrix()
-	return e.Each(context.Background(), data, func(b kernel.Block, p meanfield.Posterior) { b.Scatter(raw.Data, raw.Stride, p.Mean) })
+	return e.Means(context.Background(), data, dst)
 }
 
 func (e meanFieldEngine) variances(data *kernel.Data, dst *mat.Dense) error {
-	raw := dst.RawMatrix()
-	return e.Each(context.Background(), data, func(b kernel.Block, p meanfield.Posterior) { b.Scatter(raw.Data, raw.Stride, p.Variance) })
+	return e.Variances(context.Background(), data, dst)
 }

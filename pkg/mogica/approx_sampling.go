@@ -29,7 +29,7 @@ type samplingEngine struct {
 func newSamplingEngine(m *model) (engine, error) {
 	e := &samplingEngine{filters: mat.DenseCopyOf(m.white.T()), priors: m.prior.(*IMoG).sources}
 	var err error
-	if e.chains, err = hmc.NewModel(e.filters, e.priors); err != nil {
+	if e.chains, err = hmc.NewModel(hmc.NewTarget(e.filters, hmc.Mixtures(e.priors))); err != nil {
 		return nil, err
 	}
 	e.gradLogZ = sync.OnceValue(e.chains.Gradient)

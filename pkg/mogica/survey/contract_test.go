@@ -15,7 +15,7 @@ import (
 )
 
 // contracted is a pointer to the model type T.
-type contracted[T survey.Attias | survey.Lewicki | survey.Girolami | survey.Shriki] interface {
+type contracted[T survey.Attias | survey.Lewicki | survey.Girolami | survey.MeanField | survey.Shriki | survey.Teh] interface {
 	*T
 	survey.Model
 	json.Marshaler
@@ -93,6 +93,8 @@ func projections(m *survey.Attias, x mat.Matrix) (*mat.Dense, error) {
 func TestContract(t *testing.T) {
 	converging := contract.Subject{Same: 5e-3, Near: 0.03}
 	scheduled := contract.Subject{Same: 5e-3, Near: 0.03, Schedule: true}
+	// Two fits that draw different random numbers agree only to their Monte Carlo error.
+	sampling := contract.Subject{Same: 0.03, Near: 0.03, Schedule: true}
 	for name, s := range map[string]contract.Subject{
 		"Attias": byDirections(subject(converging, 3, func(ctx context.Context, x mat.Matrix, o survey.Options) (*survey.Attias, error) {
 			return survey.FitAttias(ctx, x, survey.AttiasOptions{Options: o})
@@ -105,6 +107,12 @@ func TestContract(t *testing.T) {
 		}),
 		"Girolami": subject(converging, 3, func(ctx context.Context, x mat.Matrix, o survey.Options) (*survey.Girolami, error) {
 			return survey.FitGirolami(ctx, x, survey.GirolamiOptions{Options: o})
+		}),
+		"MeanField": subject(scheduled, 3, func(ctx context.Context, x mat.Matrix, o survey.Options) (*survey.MeanField, error) {
+			return survey.FitMeanField(ctx, x, survey.MeanFieldOptions{Options: o, Steps: 100})
+		}),
+		"Teh": subject(sampling, 2, func(ctx context.Context, x mat.Matrix, o survey.Options) (*survey.Teh, error) {
+			return survey.FitTeh(ctx, x, survey.TehOptions{Options: o})
 		}),
 		"Shriki": subject(converging, 2, func(ctx context.Context, x mat.Matrix, o survey.Options) (*survey.Shriki, error) {
 			return survey.FitShriki(ctx, x, survey.ShrikiOptions{Options: o})

@@ -43,8 +43,14 @@ func Methods() []Method {
 		method("Girolami", true, func(ctx context.Context, x mat.Matrix, o Options) (*Girolami, error) {
 			return FitGirolami(ctx, x, GirolamiOptions{Options: o})
 		}),
+		method("Mean field", true, func(ctx context.Context, x mat.Matrix, o Options) (*MeanField, error) {
+			return FitMeanField(ctx, x, MeanFieldOptions{Options: o})
+		}),
 		method("Shriki", false, func(ctx context.Context, x mat.Matrix, o Options) (*Shriki, error) {
 			return FitShriki(ctx, x, ShrikiOptions{Options: o})
+		}),
+		method("Teh", false, func(ctx context.Context, x mat.Matrix, o Options) (*Teh, error) {
+			return FitTeh(ctx, x, TehOptions{Options: o})
 		}),
 	}
 }

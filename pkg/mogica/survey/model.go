@@ -38,6 +38,19 @@ func (p *problem) base(directions *mat.Dense, status Status) base {
 	return base{frame: p.frame, directions: directions, status: status.Shift(p.frame.LogJacobian), setAside: p.setAside}
 }
 
+// newFilters is like problem.base for a user's D×M filters.
+func newFilters(w mat.Matrix) (base, error) {
+	filters, err := check.Matrix("W", w)
+	if err != nil {
+		return base{}, err
+	}
+	frame, ok := whiten.Root(filters.T())
+	if d, _ := filters.Dims(); !ok || d > MaxSources {
+		return base{}, fmt.Errorf("W must have full rank, and at most %d rows", MaxSources)
+	}
+	return base{frame: frame.Dual(), directions: mat.DenseCopyOf(filters.T())}, nil
+}
+
 // Dims returns the numbers of channels and of sources.
 func (b *base) Dims() (m, d int) { return b.directions.Dims() }
 

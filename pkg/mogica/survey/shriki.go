@@ -14,7 +14,6 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/opt"
 	"github.com/mogica/mogica/pkg/mogica/internal/store"
-	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
 
 // Shriki is Shriki, Sompolinsky and Lee's overcomplete infomax network. Its D
@@ -136,22 +135,18 @@ func (p *problem) shrikiGradient(ctx context.Context, params, grad []float64) fl
 // weights k, which are nil for a feed-forward network. The largest singular
 // value of k must be below 4.
 func NewShriki(w, k mat.Matrix) (*Shriki, error) {
-	filters, err := check.Matrix("W", w)
+	b, err := newFilters(w)
 	if err != nil {
 		return nil, err
 	}
-	d, _ := filters.Dims()
-	frame, ok := whiten.Root(filters.T())
-	if !ok || d > MaxSources {
-		return nil, fmt.Errorf("W must have full rank, and at most %d rows", MaxSources)
-	}
+	_, d := b.Dims()
 	var lateral *mat.Dense
 	if !check.IsNil(k) {
 		if lateral, err = checkLateral(k, d); err != nil {
 			return nil, err
 		}
 	}
-	return newShriki(base{frame: frame.Dual(), directions: mat.DenseCopyOf(filters.T())}, lateral), nil
+	return newShriki(b, lateral), nil
 }
 
 func checkLateral(k mat.Matrix, d int) (*mat.Dense, error) {

@@ -40,7 +40,7 @@ func Fit(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	var field []*learner
 	for i := range stochastic.Starts(p) {
 		l := newLearner(&p, pool, fit.Rand(p.Seed, i))
-		if _, err := NewModel(l.Directions.T(), l.Priors); err != nil {
+		if _, err := NewModel(l.target()); err != nil {
 			return fit.Result{}, err
 		}
 		field = append(field, l)
@@ -131,19 +131,25 @@ func (l *learner) Advance(ctx context.Context, rounds int) {
 				return
 			}
 		}
-		l.measure(ctx)
+		l.score = RoughScore(ctx, l.target(), l.pool)
 	}
 }
 
 // Value implements opt.Runner.
 func (l *learner) Value() float64 { return l.score }
 
-// measure estimates the score, always on the same samples.
-func (l *learner) measure(ctx context.Context) {
-	data, errData := l.target().Average(ctx, l.pool.Batch(8192, 0))
-	if model, err := NewModel(l.Directions.T(), l.Priors); cmp.Or(errData, err) == nil {
-		l.score = data.LogProb - model.roughly().LogZ
+// RoughScore estimates the mean log-density quickly, and always on the same
+// samples of the pool. It is −Inf if there is no density or ctx is cancelled.
+func RoughScore(ctx context.Context, t *Target, pool *stochastic.Pool) float64 {
+	score, err := t.Score(ctx, pool.Batch(4096, 0))
+	if err != nil {
+		return math.Inf(-1)
 	}
+	model, err := NewModel(t)
+	if err != nil {
+		return math.Inf(-1)
+	}
+	return score - model.roughly().LogZ
 }
 
 // rescale multiplies W by the best of a range of factors. The likelihood has
@@ -155,8 +161,8 @@ func (l *learner) rescale(ctx context.Context) {
 	for power := -12; power <= 12; power++ {
 		logFactor := float64(power) / 4
 		scaled.Scale(math.Exp(logFactor), l.Directions)
-		data, err := NewTarget(scaled.T(), experts).Average(ctx, batch)
-		if score := data.LogProb + float64(batch.Dim())*logFactor; err == nil && score > highest {
+		score, err := NewTarget(scaled.T(), experts).Score(ctx, batch)
+		if score += float64(batch.Dim()) * logFactor; err == nil && score > highest {
 			best, highest = math.Exp(logFactor), score
 		}
 	}
@@ -181,8 +187,8 @@ func (l *learner) step(ctx context.Context) error {
 	if err = cmp.Or(errModel, err); err != nil {
 		return err
 	}
-	model, stiff := t.Averages(sums, float64(len(l.blocks)*kernel.Width)), stiffness(l.Priors)
-	t.correct(model.W, stiff)
+	model := t.Averages(sums, float64(len(l.blocks)*kernel.Width))
+	t.correct(model.W)
 
 	// With white data, the curvature along a filter is about its expert's mean squared slope.
 	data.W.Sub(data.W, model.W)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -15,52 +16,40 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/stochastic"
 )
 
-// Model is a product of mixtures, in coordinates y where it is easy to sample:
+// Model is a product of experts, in coordinates y where it is easy to sample:
 // x = centre + basis·y, with y roughly standard normal. All that it computes is
 // deterministic, and it is safe for concurrent use.
 type Model struct {
-	target    *Target // the density of y
-	basis     *mat.Dense
-	centre    *mat.VecDense
-	stiffness []float64
+	target *Target // the density of y
+	basis  *mat.Dense
+	centre *mat.VecDense
 }
 
-// stiffness returns each prior's precision, averaged over its components.
-func stiffness(priors []scalar.Mixture) []float64 {
-	all := make([]float64, len(priors))
-	for i, p := range priors {
-		all[i] = floats.Sum(floats.DivTo(make([]float64, p.Len()), p.Weights, p.Variances))
-	}
-	return all
-}
-
-// NewModel prepares to sample the model with the D×M filters w. It fails unless they have rank M.
-func NewModel(w mat.Matrix, priors []scalar.Mixture) (*Model, error) {
-	d, m := w.Dims()
-	model := &Model{stiffness: stiffness(priors), basis: new(mat.Dense), centre: new(mat.VecDense)}
-	means := mat.NewVecDense(d, nil)
-	for i, p := range priors {
-		means.SetVec(i, p.Mean())
-	}
-	pull := mat.DenseCopyOf(w.T())
-	stochastic.ScaleColumns(pull, model.stiffness)
+// NewModel prepares to sample the target. It fails unless the filters have rank M.
+func NewModel(t *Target) (*Model, error) {
+	w, pull := mat.NewDense(t.d, t.m, t.w), mat.NewDense(t.m, t.d, slices.Clone(t.wT))
+	centres, stiffness := t.outlines()
+	stochastic.ScaleColumns(pull, stiffness)
+	m := &Model{basis: new(mat.Dense), centre: new(mat.VecDense)}
 	var factor mat.Cholesky
 	var root mat.TriDense
 	var pulled, offsets mat.VecDense
-	pulled.MulVec(pull, means)
-	if !factor.Factorize(mat.NewSymDense(m, kernel.Product(pull, w).RawMatrix().Data)) ||
-		root.InverseTri(factor.RawU()) != nil || factor.SolveVecTo(model.centre, &pulled) != nil {
+	pulled.MulVec(pull, mat.NewVecDense(t.d, centres))
+	if !factor.Factorize(mat.NewSymDense(t.m, kernel.Product(pull, w).RawMatrix().Data)) ||
+		root.InverseTri(factor.RawU()) != nil || factor.SolveVecTo(m.centre, &pulled) != nil {
 		return nil, errors.New("the filters do not reach every direction of the data")
 	}
-	offsets.MulVec(w, model.centre)
-	shifted := make([]scalar.Mixture, d)
-	for i, p := range priors {
-		shifted[i] = p.Affine(1, -offsets.AtVec(i))
+	offsets.MulVec(w, m.centre)
+	in := func(basis mat.Matrix) *Target {
+		moved := NewTarget(kernel.Product(w, basis), t.experts)
+		if offsets.Norm(1) > 0 {
+			moved.offsets = offsets.RawVector().Data
+		}
+		return moved
 	}
-	experts := Mixtures(shifted)
-	model.basis.Scale(radius(NewTarget(kernel.Product(w, &root), experts)), &root)
-	model.target = NewTarget(kernel.Product(w, model.basis), experts)
-	return model, nil
+	m.basis.Scale(radius(in(&root)), &root)
+	m.target = in(m.basis)
+	return m, nil
 }
 
 // radius returns the typical size of an entry of the target's samples, where 1

@@ -83,7 +83,8 @@ func (s *Sampler) Rand(x []float64) {
 	s.next += len(x)
 }
 
-// Gradient estimates the gradient of ln Z in W, which is the model's average of slope·xᵀ.
+// Gradient estimates the gradient of ln Z in W, which is the model's average of
+// slope·xᵀ. Experts that are not mixtures must be centred.
 func (m *Model) Gradient() *mat.Dense {
 	const chains, budget = settledBlocks * kernel.Width, 2e10
 	t, blocks := m.target, m.settle(0)
@@ -96,7 +97,7 @@ func (m *Model) Gradient() *mat.Dense {
 		}
 	})
 	average := t.Averages(sums, float64(wanders*chains))
-	t.correct(average.W, m.stiffness)
+	t.correct(average.W)
 	gradient, slopes := kernel.Product(average.W, m.basis.T()), mat.NewVecDense(t.d, nil)
 	for i, s := range average.Experts {
 		slopes.SetVec(i, s.Slope())
@@ -108,7 +109,8 @@ func (m *Model) Gradient() *mat.Dense {
 // correct removes from g, an estimate of the model's average of slope·xᵀ, the
 // part of its error that is known: integration by parts shows that Wᵀg = −I.
 // Each expert takes a share of the correction in proportion to its stiffness.
-func (t *Target) correct(g *mat.Dense, stiffness []float64) {
+func (t *Target) correct(g *mat.Dense) {
+	_, stiffness := t.outlines()
 	w := mat.NewDense(t.d, t.m, t.w)
 	pull := mat.DenseCopyOf(w.T())
 	excess := kernel.Product(pull, g)

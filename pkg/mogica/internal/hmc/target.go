@@ -8,45 +8,13 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/blur"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
-	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
-
-// Expert is one factor p_i of the density. Its methods work on one row u.
-type Expert interface {
-	// Rows is the number of rows of scratch memory that it needs.
-	Rows() int
-	// Slope replaces u by the derivative of ln p_i there.
-	Slope(u, scratch []float64)
-	// AddLog adds ln p_i(u) to the row dst.
-	AddLog(dst, u, scratch []float64)
-}
-
-type mixtureExpert struct{ *blur.Mixture }
-
-func (e mixtureExpert) Slope(u, scratch []float64) {
-	e.Blur(scratch, u, kernel.Zeros())
-	copy(u, blur.Result(scratch).Slope())
-}
-
-func (e mixtureExpert) AddLog(dst, u, scratch []float64) {
-	e.Blur(scratch, u, kernel.Zeros())
-	blur.Result(scratch).AddLog(dst)
-	kernel.Affine(dst, dst, 1, -scalar.Log2Pi/2)
-}
-
-// Mixtures returns mixtures of Gaussians as experts.
-func Mixtures(mixtures []scalar.Mixture) []Expert {
-	experts := make([]Expert, len(mixtures))
-	for i, m := range mixtures {
-		experts[i] = mixtureExpert{blur.NewMixture(m)}
-	}
-	return experts
-}
 
 // Target is the unnormalised density Π_i p_i(w_i·x). It is safe for concurrent use.
 type Target struct {
 	m, d    int
 	w, wT   []float64
+	offsets []float64 // added to the outputs, or nil
 	experts []Expert
 	rows    int // the most that an expert needs
 }
@@ -61,6 +29,15 @@ func NewTarget(w mat.Matrix, experts []Expert) *Target {
 	return t
 }
 
+// outlines returns the experts' centres and stiffnesses.
+func (t *Target) outlines() (centres, stiffness []float64) {
+	centres, stiffness = make([]float64, t.d), make([]float64, t.d)
+	for i, e := range t.experts {
+		centres[i], stiffness[i] = e.Outline()
+	}
+	return centres, stiffness
+}
+
 // Job returns the scratch memory that any method on one block needs, and the
 // cost for each sample of the given number of evaluations.
 func (t *Target) Job(evaluations int) kernel.Job {
@@ -71,6 +48,9 @@ func (t *Target) Job(evaluations int) kernel.Job {
 func (t *Target) outputs(x, scratch []float64) (u, rest []float64) {
 	u = kernel.Carve(&scratch, t.d)
 	kernel.Mul(u, t.w, x)
+	if t.offsets != nil {
+		kernel.MulAdd(u, t.offsets, kernel.Ones())
+	}
 	return u, scratch
 }
 
@@ -83,6 +63,19 @@ func (t *Target) LogProb(dst, x, scratch []float64) {
 	}
 }
 
+// Score returns the weighted mean of LogProb. The only error is that of ctx.
+func (t *Target) Score(ctx context.Context, data *kernel.Data) (float64, error) {
+	job := t.Job(1)
+	job.Sum = []float64{0}
+	err := data.Each(ctx, job, func(w *kernel.Worker, b kernel.Block) {
+		scratch := w.Scratch
+		logProb := kernel.Carve(&scratch, 1)
+		t.LogProb(logProb, b.X, scratch)
+		kernel.Outer(w.Sum, logProb, b.Weights)
+	})
+	return job.Sum[0] / data.TotalWeight(), err
+}
+
 // gradient sets the block dst to the gradient of the log-density in x.
 func (t *Target) gradient(dst, x, scratch []float64) {
 	u, scratch := t.outputs(x, scratch)
@@ -92,32 +85,29 @@ func (t *Target) gradient(dst, x, scratch []float64) {
 	kernel.Mul(dst, t.wT, u)
 }
 
-// Averages describes the unnormalised log-density and its derivatives on some
+// Averages describes the derivatives of the unnormalised log-density on some
 // samples. The gradient of the likelihood is the data's average less the model's.
 type Averages struct {
-	LogProb float64
 	W       *mat.Dense  // D×M: slope·xᵀ
 	Squares []float64   // each expert's squared slope
 	Experts []blur.Sums // for those that are mixtures
 }
 
 // SumsLen returns the length of the sums that Add adds to.
-func (t *Target) SumsLen() int { return 1 + t.d*(t.m+1+t.expertSums()) }
+func (t *Target) SumsLen() int { return t.d * (t.m + 1 + t.expertSums()) }
 
 func (t *Target) expertSums() int { return max(t.rows-kernel.BlurRows, 0) / 2 * kernel.BlurSums }
 
 func (t *Target) expertPart(sums []float64, i int) blur.Sums {
-	return sums[1+t.d*(t.m+1)+i*t.expertSums():][:t.expertSums()]
+	return sums[t.d*(t.m+1)+i*t.expertSums():][:t.expertSums()]
 }
 
 // Add adds the weighted terms of the block x to sums.
 func (t *Target) Add(sums, x, weights, scratch []float64) {
-	weighted, logProb := kernel.Carve(&scratch, 1), kernel.Carve(&scratch, 1)
+	weighted := kernel.Carve(&scratch, 1)
 	u, scratch := t.outputs(x, scratch)
-	clear(logProb)
 	for i, e := range t.experts {
 		row := kernel.Row(u, i)
-		e.AddLog(logProb, row, scratch)
 		if m, ok := e.(mixtureExpert); ok {
 			m.Blur(scratch, row, kernel.Zeros())
 			t.expertPart(sums, i).Add(m.Mixture, scratch, row, weights)
@@ -126,17 +116,16 @@ func (t *Target) Add(sums, x, weights, scratch []float64) {
 			e.Slope(row, scratch)
 		}
 		kernel.Times(weighted, row, weights)
-		kernel.Outer(sums[1+t.d*t.m+i:][:1], weighted, row)
+		kernel.Outer(sums[t.d*t.m+i:][:1], weighted, row)
 		copy(row, weighted)
 	}
-	kernel.Outer(sums[:1], logProb, weights)
-	kernel.Outer(sums[1:][:t.d*t.m], u, x)
+	kernel.Outer(sums[:t.d*t.m], u, x)
 }
 
 // Averages divides the sums of Add by their total weight, and names the parts.
 func (t *Target) Averages(sums []float64, weight float64) Averages {
 	floats.Scale(1/weight, sums)
-	a := Averages{sums[0], mat.NewDense(t.d, t.m, sums[1:][:t.d*t.m]), sums[1+t.d*t.m:][:t.d], make([]blur.Sums, t.d)}
+	a := Averages{mat.NewDense(t.d, t.m, sums[:t.d*t.m]), sums[t.d*t.m:][:t.d], make([]blur.Sums, t.d)}
 	for i := range t.d {
 		a.Experts[i] = t.expertPart(sums, i)
 	}
@@ -145,7 +134,7 @@ func (t *Target) Averages(sums []float64, weight float64) Averages {
 
 // Average returns the averages over data. The only error is that of ctx.
 func (t *Target) Average(ctx context.Context, data *kernel.Data) (Averages, error) {
-	job := t.Job(2)
+	job := t.Job(1)
 	job.Sum = make([]float64, t.SumsLen())
 	err := data.Each(ctx, job, func(w *kernel.Worker, b kernel.Block) { t.Add(w.Sum, b.X, b.Weights, w.Scratch) })
 	return t.Averages(job.Sum, data.TotalWeight()), err

@@ -182,3 +182,21 @@ func eliminateGo(dst, from, a, b, scale []float64) {
 		dst[t] = (from[t] - v) * scale[t]
 	}
 }
+
+// Polynomial sets the block dst to Σ_j series[j]·x^j. The blocks may be the same.
+func Polynomial(dst, x, series []float64) {
+	stepOf(dst, x, x)
+	polynomialGo(dst, x, series)
+}
+
+func polynomialGo(dst, x, series []float64) {
+	for t := 0; t+4 <= len(x); t += 4 {
+		var s0, s1, s2, s3 float64
+		x0, x1, x2, x3 := x[t], x[t+1], x[t+2], x[t+3]
+		for j := len(series) - 1; j >= 0; j-- {
+			c := series[j]
+			s0, s1, s2, s3 = s0*x0+c, s1*x1+c, s2*x2+c, s3*x3+c
+		}
+		dst[t], dst[t+1], dst[t+2], dst[t+3] = s0, s1, s2, s3
+	}
+}

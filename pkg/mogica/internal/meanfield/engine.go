@@ -43,6 +43,9 @@ type Scheme struct {
 	Sweeps int     // updates of every source
 	Part   float64 // how much of the way to its target a site moves in one sweep
 	Reach  float64 // the largest site variance, in units of the prior's widest
+	// Lead is the number of sweeps of Propagation that give Naive and LinearResponse
+	// their first means. With little noise they take very long from the priors' means.
+	Lead int
 }
 
 // Default returns the most accurate scheme that is affordable for M channels and D sources.

@@ -26,7 +26,7 @@ func (e *Engine) scratch() int {
 
 // cost estimates the multiply-adds for one sample, as kernel.Job counts them.
 func (e *Engine) cost() int {
-	return (e.Sweeps + 2) * (e.gaussian.cost() + e.d*(2*e.m+25*e.blurRows))
+	return (e.Lead + e.Sweeps + 2) * (e.gaussian.cost() + e.d*(2*e.m+25*e.blurRows))
 }
 
 // newState lays out memory for the block x. The sites start at the priors' moments.
@@ -48,11 +48,21 @@ func (e *Engine) newState(memory, x []float64) state {
 // infer leaves the posterior in s.mean, s.variance and s.logProb. Unless sums is
 // empty it adds each source's blur.Sums to it, with the given weights.
 func (e *Engine) infer(s *state, sums, weights []float64) {
-	if e.factorial != nil {
-		e.factorial.infer(s, sums, weights)
+	if e.factorial == nil {
+		e.propagate(s, e.Sweeps)
+		e.conclude(s, sums, weights)
 		return
 	}
-	for range e.Sweeps {
+	if e.Lead > 0 {
+		e.propagate(s, e.Lead)
+		kernel.AddTimes(s.r, s.c, s.mu)
+	}
+	e.factorial.infer(s, sums, weights)
+}
+
+// propagate moves the sites, and ends by conditioning on them.
+func (e *Engine) propagate(s *state, sweeps int) {
+	for range sweeps {
 		e.condition(s)
 		kernel.Cavity(s.mu, s.tau, s.r, s.c)
 		if e.Method == Pooled {
@@ -62,7 +72,6 @@ func (e *Engine) infer(s *state, sums, weights []float64) {
 		}
 	}
 	e.condition(s)
-	e.conclude(s, sums, weights)
 }
 
 // condition solves the Gaussian model of the sites, leaving Aᵀu in s.mu and

@@ -26,6 +26,18 @@ func (e *Engine) Each(ctx context.Context, data *kernel.Data, body func(b kernel
 	})
 }
 
+// Means fills the N×D matrix dst with the posterior means.
+func (e *Engine) Means(ctx context.Context, data *kernel.Data, dst *mat.Dense) error {
+	raw := dst.RawMatrix()
+	return e.Each(ctx, data, func(b kernel.Block, p Posterior) { b.Scatter(raw.Data, raw.Stride, p.Mean) })
+}
+
+// Variances fills the N×D matrix dst with the posterior variances.
+func (e *Engine) Variances(ctx context.Context, data *kernel.Data, dst *mat.Dense) error {
+	raw := dst.RawMatrix()
+	return e.Each(ctx, data, func(b kernel.Block, p Posterior) { b.Scatter(raw.Data, raw.Stride, p.Variance) })
+}
+
 // Score returns the weighted mean of the approximate log-density.
 func (e *Engine) Score(ctx context.Context, data *kernel.Data) (float64, error) {
 	sum := []float64{0}

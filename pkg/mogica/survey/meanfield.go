@@ -1,0 +1,232 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/blur"
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/meanfield"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/store"
+)
+
+// MeanField is Højen-Sørensen, Winther and Hansen's model: x = mean + A(s − E[s]) + ε,
+// where the sources share one prior and there is always some noise.
+//
+// Sources and SourceVariances approximate the posterior's moments. LogProb and
+// Score are a lower bound on the log-likelihood or, for AdaptiveTAP, an
+// estimate of it that may lie on either side.
+type MeanField struct {
+	generative
+	theory theory
+	engine *meanfield.Engine
+}
+
+// Approximation is one of the three mean-field theories.
+type Approximation string
+
+const (
+	// LinearResponse has Naive's means. It gets the covariances, which Naive
+	// underestimates, from how those means respond to the data.
+	LinearResponse Approximation = "linear response"
+	// Naive takes the sources to be independent given x.
+	Naive Approximation = "naive"
+	// AdaptiveTAP corrects the means too, by taking away each source's
+	// influence on the others before it listens to them.
+	AdaptiveTAP Approximation = "adaptive TAP"
+)
+
+// Family is a kind of prior for a source.
+type Family string
+
+const (
+	// Laplace is ½·exp(−|s|).
+	Laplace Family = "Laplace"
+	// Gaussians is a mixture of Gaussians.
+	Gaussians Family = "mixture"
+	// Binary is −1 or 1, equally often.
+	Binary Family = "binary"
+	// NonNegative is exp(−s) for s ≥ 0.
+	NonNegative Family = "non-negative"
+)
+
+// Theory chooses an approximation and a prior.
+type Theory struct {
+	// Approximation is LinearResponse if empty.
+	Approximation Approximation `json:"approximation"`
+	// Prior is Gaussians if Mixture is given, and otherwise Laplace if empty.
+	Prior Family `json:"prior"`
+	// Mixture is the prior for Gaussians. Empty means a sparse one of unit variance.
+	Mixture Mixture `json:"mixture"`
+}
+
+// theory is a checked Theory.
+type theory struct {
+	Theory
+	method  meanfield.Method
+	centred blur.Prior
+	mean    float64
+	smooth  bool // the prior is log-concave, so that no site needs holding back
+}
+
+func (t Theory) resolve() (theory, error) {
+	given := t.Mixture.Len() > 0
+	if t.Approximation = cmp.Or(t.Approximation, LinearResponse); given {
+		t.Prior, t.Mixture = cmp.Or(t.Prior, Gaussians), t.Mixture.Clone()
+	}
+	method, ok := map[Approximation]meanfield.Method{
+		LinearResponse: meanfield.LinearResponse, Naive: meanfield.Naive, AdaptiveTAP: meanfield.Propagation,
+	}[t.Approximation]
+	if !ok {
+		return theory{}, fmt.Errorf("the approximation %q is unknown", t.Approximation)
+	}
+	if t.Prior = cmp.Or(t.Prior, Laplace); given && t.Prior != Gaussians {
+		return theory{}, fmt.Errorf("a Mixture is given, but the prior is %s", t.Prior)
+	}
+	switch t.Prior {
+	case Laplace:
+		return theory{t, method, blur.Laplace{}, 0, true}, nil
+	case NonNegative:
+		return theory{t, method, blur.Exponential{}, 1, true}, nil
+	case Binary:
+		spikes := Mixture{Weights: []float64{0.5, 0.5}, Means: []float64{-1, 1}, Variances: []float64{1e-12, 1e-12}}
+		return theory{t, method, blur.NewMixture(spikes), 0, false}, nil
+	case Gaussians:
+		if !given {
+			t.Mixture = scalar.Centred([]float64{0.7, 0.3}, []float64{0.1, 3.1})
+		}
+		if err := check.Mixture(t.Mixture); err != nil {
+			return theory{}, err
+		}
+		return theory{t, method, blur.NewMixture(t.Mixture.Affine(1, -t.Mixture.Mean())), t.Mixture.Mean(), false}, nil
+	}
+	return theory{}, fmt.Errorf("the prior %q is unknown", t.Prior)
+}
+
+func (t theory) variance() float64 {
+	_, variance, _ := t.centred.Scale()
+	return variance
+}
+
+func (t theory) draw(s []float64, rng *rand.Rand) {
+	for i := range s {
+		switch prior := t.centred.(type) {
+		case *blur.Mixture:
+			s[i] = prior.Rand(rng)
+		case blur.Exponential:
+			s[i] = rng.ExpFloat64() - 1
+		default:
+			laplace{}.draw(s[i:i+1], rng)
+		}
+	}
+}
+
+// engine prepares for the whitened parameters. Samples that are warm go on from
+// their last posterior, and need few sweeps.
+func (t theory) engine(a *mat.Dense, noise *mat.SymDense, warm bool) (*meanfield.Engine, error) {
+	scheme := meanfield.Scheme{Method: t.method, Sweeps: 40, Part: 0.35, Reach: 4, Lead: 15}
+	if t.smooth {
+		scheme.Part, scheme.Reach = 0.7, 1000
+	}
+	if warm {
+		scheme.Sweeps, scheme.Lead = 5, 0
+	}
+	if t.method == meanfield.Propagation {
+		scheme.Sweeps, scheme.Lead = scheme.Sweeps/2, 0
+	}
+	_, d := a.Dims()
+	return meanfield.New(meanfield.Model{A: a, Noise: noise, Priors: slices.Repeat([]blur.Prior{t.centred}, d)}, scheme)
+}
+
+// NewMeanField returns the model with the M×D mixing matrix a and the noise covariance.
+func NewMeanField(a mat.Matrix, noise mat.Symmetric, t Theory) (*MeanField, error) {
+	g, err := newGenerative(a, noise)
+	if err != nil {
+		return nil, err
+	}
+	return newMeanField(g, t)
+}
+
+func newMeanField(g generative, t Theory) (*MeanField, error) {
+	if g.noise == nil {
+		return nil, errors.New("the mean-field model needs a noise covariance")
+	}
+	m := &MeanField{generative: g}
+	var err error
+	if m.theory, err = t.resolve(); err != nil {
+		return nil, err
+	}
+	if m.engine, err = m.theory.engine(g.whitenedMixing(), g.noise, false); err != nil {
+		return nil, err
+	}
+	m.prior, m.evaluate = m.theory, m.posterior
+	return m, nil
+}
+
+func (m *MeanField) posterior(data *kernel.Data, sources *mat.Dense) (float64, error) {
+	if sources == nil {
+		score, err := m.engine.Score(context.Background(), data)
+		return score * data.TotalWeight(), err
+	}
+	err := m.engine.Means(context.Background(), data, sources)
+	floats.AddConst(m.theory.mean, flat(sources))
+	return 0, err
+}
+
+// SourceVariances returns the approximate posterior variance of each entry of Sources.
+func (m *MeanField) SourceVariances(x mat.Matrix) (*mat.Dense, error) {
+	data, err := m.whitened(x)
+	if err != nil {
+		return nil, err
+	}
+	_, d := m.Dims()
+	variances := mat.NewDense(data.N(), d, nil)
+	return variances, m.engine.Variances(context.Background(), data, variances)
+}
+
+// String summarises the model.
+func (m *MeanField) String() string {
+	return m.describe("Mean field", fmt.Sprintf("%s, %s sources, %s", m.theory.Approximation, m.theory.Prior, m.noiseLine()))
+}
+
+const meanFieldKind = "survey.MeanField"
+
+type meanFieldRecord struct {
+	generativeRecord
+	Theory Theory `json:"theory"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (m *MeanField) MarshalJSON() ([]byte, error) {
+	return json.Marshal(meanFieldRecord{m.record(meanFieldKind), m.theory.Theory})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (m *MeanField) UnmarshalJSON(data []byte) error {
+	var rec meanFieldRecord
+	g, err := decode(data, meanFieldKind, &rec)
+	if err != nil {
+		return err
+	}
+	restored, err := newMeanField(g, rec.Theory)
+	if err == nil {
+		*m = *restored
+	}
+	return err
+}
+
+// Save writes the model to a JSON file. A failed write leaves an existing file as it was.
+func (m *MeanField) Save(path string) error { return store.Save(path, m) }
+
+// LoadMeanField reads a model that Save wrote.
+func LoadMeanField(path string) (*MeanField, error) { return loaded(path, new(MeanField)) }

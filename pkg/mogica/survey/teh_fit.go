@@ -1,0 +1,143 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/hmc"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/stochastic"
+)
+
+// TehOptions are the settings of [FitTeh].
+type TehOptions struct {
+	Options
+	Energy
+	// Moves is n, the number of transitions of hybrid Monte Carlo that each
+	// chain makes from the data. 0 means 1.
+	Moves int
+	// Batch is the number of samples in an update. 0 means 128. Only larger
+	// batches are spread over several cores.
+	Batch int
+	// Rate is the first learning rate, which falls evenly to zero. 0 means 0.05.
+	Rate float64
+	// Steps is the number of updates. 0 means 2000. An iteration is a tenth of them.
+	Steps int
+}
+
+const (
+	tehLeaps      = 30
+	tehMomentum   = 0.9
+	tehIterations = 10
+)
+
+// FitTeh trains the filters by n-step contrastive divergence. It starts a chain
+// at each sample x of a batch, lets it run to x̃, and steps along
+//
+//	⟨e′(Wx̃)·x̃ᵀ⟩ − ⟨e′(Wx)·xᵀ⟩
+//
+// If the chains ran for ever, that would be the gradient of the log-likelihood.
+func FitTeh(ctx context.Context, x mat.Matrix, o TehOptions) (*Teh, error) {
+	if err := cmp.Or(setting("Moves", float64(o.Moves)), setting("Batch", float64(o.Batch)),
+		setting("Rate", o.Rate), setting("Steps", float64(o.Steps))); err != nil {
+		return nil, err
+	}
+	p, err := prepare(x, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	experts, errEnergy := o.experts(p.d)
+	w, err := p.startFilters(0)
+	if err = cmp.Or(errEnergy, err); err != nil {
+		return nil, err
+	}
+	status := p.trainTeh(ctx, w, experts, o)
+	model, err := newTeh(p.base(product(p.frame.Map.T(), w.T()), status), o.Energy)
+	if err != nil {
+		return nil, err
+	}
+	z := model.chains.Normalise(ctx)
+	model.z = func() hmc.Normaliser { return z }
+	return model, cmp.Or(p.rescore(&model.base), status.Err(ctx))
+}
+
+// trainTeh moves the whitened filters w.
+func (p *problem) trainTeh(ctx context.Context, w *mat.Dense, experts []hmc.Expert, o TehOptions) Status {
+	log, steps := stochastic.NewLog(fit.Control{MaxIter: p.MaxIter}), cmp.Or(o.Steps, 2000)
+	c := newContrast(p.data, cmp.Or(o.Moves, 1), cmp.Or(o.Batch, kernel.Width), p.Seed)
+	velocity := make([]float64, len(flat(w)))
+	for iteration := 1; iteration <= tehIterations && log.Open(ctx); iteration++ {
+		for c.batches < iteration*steps/tehIterations {
+			rate := cmp.Or(o.Rate, 0.05) * (1 - float64(c.batches)/float64(steps))
+			gradient, err := c.next(ctx, hmc.NewTarget(w, experts))
+			if err != nil {
+				break
+			}
+			floats.Scale(tehMomentum, velocity)
+			floats.AddScaled(velocity, rate, flat(gradient))
+			floats.Add(flat(w), velocity)
+		}
+		score := hmc.RoughScore(ctx, hmc.NewTarget(w, experts), c.pool)
+		if log.Record(ctx, "fitting", score); ctx.Err() == nil {
+			p.report(iteration, score)
+		}
+	}
+	status := log.Status()
+	if status.Trace == nil {
+		status.Trace = []float64{0} // a place for the final score
+	}
+	return status
+}
+
+// contrast draws batches, and tunes the leapfrog step so that nine moves in ten are accepted.
+type contrast struct {
+	hmc.Contrast
+	pool           *stochastic.Pool
+	batch, batches int
+	rng            *rand.Rand
+}
+
+func newContrast(data *kernel.Data, moves, batch int, seed uint64) *contrast {
+	return &contrast{hmc.Contrast{Moves: moves, Leaps: tehLeaps, Step: 0.1}, stochastic.NewPool(data), batch, 0, fit.Rand(seed, 1)}
+}
+
+func (c *contrast) next(ctx context.Context, t *hmc.Target) (*mat.Dense, error) {
+	c.batches++
+	gradient, accepted, err := c.Gradient(ctx, t, c.pool.Batch(c.batch, c.batches), c.rng.Uint64())
+	if accepted > 0.9 {
+		c.Step *= 1.02
+	} else {
+		c.Step *= 0.98
+	}
+	return gradient, err
+}
+
+// Contrast returns the n-step estimate of Score's D×M gradient in W, from one
+// chain for each row of x. A transition has the given number of leapfrog steps,
+// where 0 means 30 as in FitTeh, and their length is tuned first as it is there.
+func (m *Teh) Contrast(x mat.Matrix, n, leaps int, seed uint64) (*mat.Dense, error) {
+	if n < 1 || leaps < 0 {
+		return nil, fmt.Errorf("cannot make %d transitions of %d leapfrog steps", n, leaps)
+	}
+	data, err := m.whitened(x)
+	if err != nil {
+		return nil, err
+	}
+	data = data.Pack()
+	c, ctx := newContrast(data, 1, kernel.Width, seed), context.Background()
+	c.Leaps = cmp.Or(leaps, tehLeaps)
+	for range 150 {
+		if _, err := c.next(ctx, m.target); err != nil {
+			return nil, err
+		}
+	}
+	c.Moves = n
+	gradient, _, err := c.Gradient(ctx, m.target, data, c.rng.Uint64())
+	return product(gradient, m.frame.Back.T()), err
+}
