@@ -84,7 +84,7 @@ func (m *EBM) Gradient(x mat.Matrix) (float64, *mat.Dense, error) {
 // Sources returns the N×D filter outputs W·(x − mean) for the rows of x. With
 // more filters than channels they are features, not the sources that were mixed.
 func (m *EBM) Sources(x mat.Matrix) (*mat.Dense, error) {
-	return m.perSource(x, func(data *kernel.Data, dst *mat.Dense) error { return transform(data, m.white.T(), dst) })
+	return m.perSource(x, func(data *kernel.Data, dst *mat.Dense) error { return data.Project(m.white.T(), dst) })
 }
 
 // Without returns x less the contribution of the listed filter outputs, which

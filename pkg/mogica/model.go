@@ -1,7 +1,6 @@
 package mogica
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -228,16 +227,6 @@ func (m *model) perSource(x mat.Matrix, fill func(data *kernel.Data, dst *mat.De
 		return nil, err
 	}
 	return dst, nil
-}
-
-// transform stores w·z for each sample z in the rows of dst.
-func transform(data *kernel.Data, w mat.Matrix, dst *mat.Dense) error {
-	flat, raw := mat.DenseCopyOf(w).RawMatrix().Data, dst.RawMatrix()
-	job := kernel.Job{Cost: len(flat) + 8*raw.Cols, Scratch: raw.Cols * kernel.Width}
-	return data.Each(context.Background(), job, func(worker *kernel.Worker, b kernel.Block) {
-		kernel.Mul(worker.Scratch, flat, b.X)
-		b.Scatter(raw.Data, raw.Stride, worker.Scratch)
-	})
 }
 
 // Components lists the Gaussians in x that make up the density, in the order of

@@ -65,7 +65,7 @@ func (e squareEngine) gradient(data *kernel.Data) (float64, *mat.Dense, error) {
 }
 
 func (e squareEngine) means(data *kernel.Data, dst *mat.Dense) error {
-	return transform(data, e.w, dst)
+	return data.Project(e.w, dst)
 }
 
 // variances leaves dst at zero: the sample settles the sources.

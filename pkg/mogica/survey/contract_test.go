@@ -25,7 +25,7 @@ type contracted[T survey.Attias | survey.Lewicki | survey.Girolami | survey.Mean
 }
 
 // subject completes s with a fitter, which has two channels and the given number of sources.
-func subject[T survey.Attias | survey.Lewicki | survey.Girolami | survey.Shriki, M contracted[T]](
+func subject[T survey.Attias | survey.Lewicki | survey.Girolami | survey.MeanField | survey.Shriki | survey.Teh, M contracted[T]](
 	s contract.Subject, sources int, fit func(context.Context, mat.Matrix, survey.Options) (M, error),
 ) contract.Subject {
 	adapt := func(m M) *contract.Fitted {

@@ -88,7 +88,7 @@ func newTeh(b base, e Energy) (*Teh, error) {
 
 func (m *Teh) outputs(data *kernel.Data, sources *mat.Dense) (float64, error) {
 	if sources != nil {
-		return 0, kernel.Transform(context.Background(), data, product(m.directions.T(), m.frame.Back), sources)
+		return 0, data.Project(product(m.directions.T(), m.frame.Back), sources)
 	}
 	score, err := m.target.Score(context.Background(), data)
 	return (score - m.z().LogZ) * data.TotalWeight(), err

@@ -1,6 +1,10 @@
 package kernel
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+)
 
 // Product returns a·b, for matrices of parameters that change at every step of
 // a fit. From a few dozen rows up it is many times faster than mat.Dense.Mul.
@@ -41,3 +45,13 @@ var zeros = NewBlock(1)
 
 // Zeros returns a read-only row of zeros.
 func Zeros() []float64 { return zeros }
+
+// Project stores w·z for each sample z in the rows of dst.
+func (d *Data) Project(w mat.Matrix, dst *mat.Dense) error {
+	flat, raw := mat.DenseCopyOf(w).RawMatrix().Data, dst.RawMatrix()
+	job := Job{Cost: len(flat) + 8*raw.Cols, Scratch: raw.Cols * Width}
+	return d.Each(context.Background(), job, func(worker *Worker, b Block) {
+		Mul(worker.Scratch, flat, b.X)
+		b.Scatter(raw.Data, raw.Stride, worker.Scratch)
+	})
+}
