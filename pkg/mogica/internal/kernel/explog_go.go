@@ -104,7 +104,7 @@ func softmaxGo(logits, top, sum []float64) {
 	}
 }
 
-func expRow(row, tops, sums *lanes) {
+func expRow(row, tops, sums *laneArray) {
 	// Negative numbers are ordered like their bits, so an integer min clamps
 	// them without a branch. At this floor, powerOfTwo is exactly 0.
 	floor := math.Float64bits(-1023 * expSteps)
@@ -121,7 +121,7 @@ func expRow(row, tops, sums *lanes) {
 
 // normaliseGo adds ln sum to the row top, and inverts the row sum.
 func normaliseGo(top, sum []float64) {
-	var logSum lanes
+	var logSum laneArray
 	tops, sums := lanesOf(top, 0), lanesOf(sum, 0)
 	logsGo(logSum[:], sums[:])
 	for t, s := range sums {

@@ -1,9 +1,9 @@
 package kernel
 
-// lanes is a row of a block. Its fixed length spares the loops their bounds checks.
-type lanes = [Width]float64
+// laneArray is a row of a block. Its fixed length spares the loops their bounds checks.
+type laneArray = [Width]float64
 
-func lanesOf(block []float64, i int) *lanes { return (*lanes)(block[i*Width:]) }
+func lanesOf(block []float64, i int) *laneArray { return (*laneArray)(block[i*Width:]) }
 
 // mulGo adds w·x to what from names, and stores that in y. Rows of w are stride apart.
 func mulGo(y, w, x []float64, stride, from int) {
@@ -14,7 +14,7 @@ func mulGo(y, w, x []float64, stride, from int) {
 		y0, y1, w0, w1 := lanesOf(y, i), lanesOf(y, next), w[i*stride:], w[next*stride:]
 		switch from {
 		case fromZero:
-			*y0, *y1 = lanes{}, lanes{}
+			*y0, *y1 = laneArray{}, laneArray{}
 		case fromBias:
 			fill(y0[:], w0[0])
 			fill(y1[:], w1[0])
@@ -24,7 +24,7 @@ func mulGo(y, w, x []float64, stride, from int) {
 	}
 }
 
-func mulTwoRows(y0, y1 *lanes, w0, w1, x []float64) {
+func mulTwoRows(y0, y1 *laneArray, w0, w1, x []float64) {
 	for len(x) > 0 {
 		var used int
 		switch len(x) / Width {
@@ -39,7 +39,7 @@ func mulTwoRows(y0, y1 *lanes, w0, w1, x []float64) {
 	}
 }
 
-func addOneColumn(y0, y1 *lanes, w0, w1, x []float64) int {
+func addOneColumn(y0, y1 *laneArray, w0, w1, x []float64) int {
 	a, b := w0[0], w1[0]
 	_, _ = y0[0], y1[0]
 	for t, p := range lanesOf(x, 0) {
@@ -48,7 +48,7 @@ func addOneColumn(y0, y1 *lanes, w0, w1, x []float64) int {
 	return 1
 }
 
-func addThreeColumns(y0, y1 *lanes, w0, w1, x []float64) int {
+func addThreeColumns(y0, y1 *laneArray, w0, w1, x []float64) int {
 	a0, a1, a2, b0, b1, b2 := w0[0], w0[1], w0[2], w1[0], w1[1], w1[2]
 	xs := (*[3 * Width]float64)(x)
 	_, _ = y0[0], y1[0]
@@ -59,7 +59,7 @@ func addThreeColumns(y0, y1 *lanes, w0, w1, x []float64) int {
 	return 3
 }
 
-func addFourColumns(y0, y1 *lanes, w0, w1, x []float64) int {
+func addFourColumns(y0, y1 *laneArray, w0, w1, x []float64) int {
 	a0, a1, a2, a3, b0, b1, b2, b3 := w0[0], w0[1], w0[2], w0[3], w1[0], w1[1], w1[2], w1[3]
 	xs := (*[4 * Width]float64)(x)
 	_, _ = y0[0], y1[0]
@@ -97,7 +97,7 @@ func outerGo(sums, p, q []float64, stride int) {
 	}
 }
 
-func dotOneRow(dots *[2][4]float64, p0, p1 *lanes, q []float64) int {
+func dotOneRow(dots *[2][4]float64, p0, p1 *laneArray, q []float64) int {
 	var a0, a1, b0, b1 float64
 	qs := lanesOf(q, 0)
 	_, _ = p0[0], p1[0]
@@ -109,7 +109,7 @@ func dotOneRow(dots *[2][4]float64, p0, p1 *lanes, q []float64) int {
 	return 1
 }
 
-func dotThreeRows(dots *[2][4]float64, p0, p1 *lanes, q []float64) int {
+func dotThreeRows(dots *[2][4]float64, p0, p1 *laneArray, q []float64) int {
 	var a0, a1, a2, b0, b1, b2 float64
 	qs := (*[3 * Width]float64)(q)
 	_, _ = p0[0], p1[0]
@@ -123,7 +123,7 @@ func dotThreeRows(dots *[2][4]float64, p0, p1 *lanes, q []float64) int {
 	return 3
 }
 
-func dotFourRows(dots *[2][4]float64, p0, p1 *lanes, q []float64) int {
+func dotFourRows(dots *[2][4]float64, p0, p1 *laneArray, q []float64) int {
 	var a0, a1, a2, a3, b0, b1, b2, b3 float64
 	qs := (*[4 * Width]float64)(q)
 	_, _ = p0[0], p1[0]
