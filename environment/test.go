@@ -52,6 +52,7 @@ func test(ctx context.Context, args []string) error {
 	}
 	jobs := "--jobs=" + strconv.Itoa(runtime.GOMAXPROCS(0))
 	python("Notebooks", "run", jobs, "--out="+s.pages(), "--check-links", s.Path("notebooks"))
+	python("Launcher and grader", "tests", jobs)
 	python("Assignments", "course", "check", jobs)
 
 	fmt.Printf("\n%d passed, %d failed\n", count.Passed, count.Failed)

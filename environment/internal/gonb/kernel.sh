@@ -11,4 +11,4 @@ fi
 export PATH="$here_first$here/bin:$MOGICA_JUPYTER_BIN:$GOROOT/bin:${PATH:-/usr/bin:/bin}"
 export CGO_ENABLED=0 GOTOOLCHAIN=local GOFLAGS=-buildvcs=false
 unset GOWORK GOOS GOARCH GO111MODULE
-exec gonb --kernel "$1" -raw_error
+exec gonb --kernel "$1" -raw_error -logtostderr=false -log_file=/dev/null -stderrthreshold=FATAL

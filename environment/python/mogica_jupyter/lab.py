@@ -5,6 +5,8 @@ import os
 from jupyterlab.labapp import LabApp
 from traitlets.config import Config
 
+from .pages import MATHJAX
+
 
 def settings() -> Config:
     """Return the server's settings."""
@@ -16,6 +18,7 @@ def settings() -> Config:
     c.LabApp.news_url = None
     c.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
     c.LabApp.extension_manager = "readonly"
+    c.ServerApp.extra_static_paths = [str(MATHJAX)]  # for formgrader
     return c
 
 

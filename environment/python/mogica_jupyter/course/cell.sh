@@ -14,8 +14,19 @@ program() {
 		--setenv TMPDIR /tmp --setenv HOME /work --setenv GONB_TMP_DIR /work --remount-ro / /cell "$@"
 }
 
+timed() {
+	program "$@" &
+	local pid=$!
+	(sleep "$MOGICA_SECONDS" && kill -KILL $pid) >/dev/null 2>&1 &
+	wait $pid 2>/dev/null
+	local status=$?
+	kill $! 2>/dev/null
+	[ $status = 137 ] && printf '\nStopped at the limit of %s seconds. Is there an endless loop?\n' "$MOGICA_SECONDS"
+	return $status
+}
+
 # Of a flood of output, keep the start, the end, the tests' messages and the grader's marks.
-program "$@" 2>&1 | cut -b 1-400 | LC_ALL=C awk '
+timed "$@" 2>&1 | cut -b 1-400 | LC_ALL=C awk '
 	NR <= 100 || /^mogica-/ || (/_test\.go:[0-9]+: / && ++messages <= 50) { flush(); print; next }
 	{ held[++n % 30] = $0 }
 	function flush(i) {

@@ -58,7 +58,7 @@ def owners(paths: list[PurePosixPath], assignment: str) -> dict[str, list[PurePo
         elif len(parts) > 1:
             student, number = parts[0], ""
         elif path.suffix == ".ipynb":
-            student, number = path.stem.replace(assignment, "").strip("_- ") or path.stem, ""
+            student, number = _without(assignment, path.stem), ""
         else:
             continue
         groups[_folder_name(student)][number].append(path)
@@ -67,6 +67,11 @@ def owners(paths: list[PurePosixPath], assignment: str) -> dict[str, list[PurePo
         for student, namesakes in groups.items()
         for number, files in namesakes.items()
     }
+
+
+def _without(assignment: str, stem: str) -> str:
+    name = re.escape(assignment)
+    return re.sub(rf"^{name}[_ -]+|[_ -]+{name}$", "", stem)
 
 
 def _platform(path: PurePosixPath) -> re.Match[str] | None:

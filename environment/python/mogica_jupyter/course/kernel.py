@@ -15,16 +15,7 @@ from ..execute import started, text_of, tidy
 from . import sandbox
 
 MAX_PICTURES = 10
-PATIENCE = 600  # seconds for code that is known to be good, even with a cold build cache
-
-
-@dataclass(frozen=True)
-class Limits:
-    """What one cell may use."""
-
-    seconds: int
-    memory_mb: int
-    confined: bool
+COMPILE_SECONDS = 180  # beyond the limit that cell.sh keeps; enough for a cold build cache
 
 
 @dataclass
@@ -40,7 +31,7 @@ class Outcome:
 class Kernel:
     """A kernel that can return to the last declarations that were kept."""
 
-    def __init__(self, files: Path | None, limits: Limits) -> None:
+    def __init__(self, files: Path | None, limits: sandbox.Limits) -> None:
         """Prepare a kernel whose working folder is a copy of files, without notebooks."""
         self._files, self._limits = files, limits
         self._kept: list[str] = []
@@ -65,7 +56,7 @@ class Kernel:
     def forget(self, names: str) -> None:
         """Remove the declarations with these names."""
         if self._client:
-            self._execute(self._client, f"%rm {names}", PATIENCE)
+            self._execute(self._client, f"%rm {names}")
 
     def program(self) -> str:
         """Return the Go source of the last program, which imports only what it uses."""
@@ -75,9 +66,9 @@ class Kernel:
         """Execute code within the limits."""
         client = self._client or self._start()
         try:
-            return self._execute(client, code, self._limits.seconds)
+            return self._execute(client, code)
         except CellTimeoutError:
-            reason = f"Stopped after {self._limits.seconds} seconds. Is there an endless loop?"
+            reason = "The kernel did not answer in time."
         except DeadKernelError:
             reason = "The kernel died."
         self.undo()
@@ -90,16 +81,15 @@ class Kernel:
         for path in self._files.iterdir() if self._files else []:
             if path.is_file() and path.suffix != ".ipynb":
                 shutil.copy(path, work)
-        prefix = sandbox.kernel_prefix(self._tmp, self._limits.memory_mb, self._limits.confined)
+        prefix = sandbox.kernel_prefix(self._tmp, self._limits)
         self._client = self._stack.enter_context(started(v4.new_notebook(), work, self._tmp, prefix))
         for declarations in self._kept:
-            self._execute(self._client, declarations, PATIENCE)
+            self._execute(self._client, declarations)
         return self._client
 
-    @staticmethod
-    def _execute(client: NotebookClient, code: str, seconds: int) -> Outcome:
+    def _execute(self, client: NotebookClient, code: str) -> Outcome:
         cell = v4.new_code_cell(code)
-        client.nb.cells, client.timeout = [cell], seconds
+        client.nb.cells, client.timeout = [cell], self._limits.seconds + COMPILE_SECONDS
         client.execute_cell(cell, 0)
         client.reset_execution_trackers()
         tidy(cell)

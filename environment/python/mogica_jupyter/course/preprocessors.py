@@ -13,7 +13,8 @@ from traitlets import Bool, Integer
 from .. import notebooks
 from . import CourseError, cells, sandbox
 from .grader import HIDDEN_HEADING, Grader
-from .kernel import Kernel, Limits
+from .kernel import Kernel
+from .sandbox import Limits
 
 Resources = dict[str, dict[str, str]]
 

@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..notebooks import CHECKOUT
@@ -18,6 +19,15 @@ WRAPPER = Path(__file__).with_name("cell.sh")
 ISOLATE = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
 SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
 LIBRARY = ["go.mod", "go.sum", "pkg", "data", "internal"]  # not notebooks or .git, which hold solutions
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the program of one cell may use."""
+
+    seconds: int
+    memory_mb: int
+    confined: bool
 
 
 @functools.cache
@@ -32,12 +42,12 @@ def obstacle() -> str | None:
     return f"this system does not let bubblewrap run ({trial.stderr.strip()})" if trial.returncode else None
 
 
-def kernel_prefix(tmp: Path, memory_mb: int, confined: bool) -> list[str]:
+def kernel_prefix(tmp: Path, limits: Limits) -> list[str]:
     """Return the command through which to start a grading kernel that keeps its files in tmp."""
     wrapper = shutil.copy(WRAPPER, tmp)
-    limits = [f"MOGICA_CELL_WRAPPER={wrapper}", f"MOGICA_MEMORY_MB={memory_mb}"]
-    if not confined:
-        return ["env", *limits]
+    env = [f"MOGICA_CELL_WRAPPER={wrapper}", f"MOGICA_SECONDS={limits.seconds}", f"MOGICA_MEMORY_MB={limits.memory_mb}"]
+    if not limits.confined:
+        return ["env", *env]
     bwrap = Path(shutil.which("bwrap") or "bwrap").resolve()
     cache = os.environ["GOCACHE"]
     readable = [
@@ -52,5 +62,5 @@ def kernel_prefix(tmp: Path, memory_mb: int, confined: bool) -> list[str]:
         command += ["--ro-bind-try", path, path]
     for path in (cache, str(tmp)):
         command += ["--bind", path, path]
-    settings = [f"MOGICA_BWRAP={bwrap}", "MOGICA_HEADLESS=1", f"GOCACHE={cache}", f"TMPDIR={tmp}", "HOME=/tmp"]
-    return [*command, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", *limits, *settings]
+    env += [f"MOGICA_BWRAP={bwrap}", "MOGICA_HEADLESS=1", f"GOCACHE={cache}", f"TMPDIR={tmp}", "HOME=/tmp"]
+    return [*command, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", *env]

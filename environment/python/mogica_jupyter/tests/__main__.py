@@ -1,0 +1,35 @@
+"""Run every test_ function of this package, side by side."""
+
+import argparse
+import contextlib
+import io
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from ..course.workers import in_parallel
+from ..report import report
+from . import test_collect, test_course, test_grader, test_run
+
+
+def run(test: Callable[[Path], None]) -> bool:
+    """Run one test in an empty folder, and report it."""
+    start, failures = time.monotonic(), []
+    with tempfile.TemporaryDirectory() as tmp, contextlib.redirect_stdout(io.StringIO()) as printed:
+        try:
+            test(Path(tmp))
+        except Exception:
+            failures = [traceback.format_exc() + printed.getvalue()]
+    return report(test.__name__, time.monotonic() - start, failures)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--jobs", type=int, default=1)
+    jobs = parser.parse_args().jobs
+    modules = (test_course, test_grader, test_run, test_collect)
+    tests = [(f,) for module in modules for name, f in vars(module).items() if name.startswith("test_")]
+    sys.exit(0 if all(in_parallel(jobs, run, tests)) else 1)
