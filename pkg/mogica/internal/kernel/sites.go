@@ -18,21 +18,19 @@ const (
 // Blur describes Z = Σ_k w_k N(μ; μ_k, ν_k+τ), a mixture seen through noise of
 // variance τ, for the rows mu and tau. The components are triples (ln w_k, μ_k, ν_k).
 func Blur(dst, mu, tau, components []float64) {
-	blurGo(dst[:(BlurRows+len(components)/3*2)*Width], mu[:Width], tau[:Width], components)
+	blur(dst[:(BlurRows+len(components)/3*2)*Width], mu[:Width], tau[:Width], components)
 }
 
-func lanes(block []float64, i int) *[Width]float64 { return (*[Width]float64)(block[i*Width:]) }
-
 func blurGo(dst, muRow, tauRow, components []float64) {
-	mu, tau := lanes(muRow, 0), lanes(tauRow, 0)
-	slope, curvature := lanes(dst, BlurSlope), lanes(dst, BlurCurvature)
-	top, total := lanes(dst, BlurTop), lanes(dst, BlurTotal)
+	mu, tau := lanesOf(muRow, 0), lanesOf(tauRow, 0)
+	slope, curvature := lanesOf(dst, BlurSlope), lanesOf(dst, BlurCurvature)
+	top, total := lanesOf(dst, BlurTop), lanesOf(dst, BlurTotal)
 	for t := range top {
 		slope[t], curvature[t], top[t], total[t] = 0, 0, -math.MaxFloat64, 0
 	}
 	for k := range len(components) / 3 {
 		logWeight, mean, variance := components[3*k], components[3*k+1], components[3*k+2]
-		precision, term := lanes(dst, BlurRows+2*k), lanes(dst, BlurRows+2*k+1)
+		precision, term := lanesOf(dst, BlurRows+2*k), lanesOf(dst, BlurRows+2*k+1)
 		for t := range term {
 			p, d := 1/(variance+tau[t]), mean-mu[t]
 			precision[t], term[t] = p, logWeight-0.5*d*d*p
@@ -41,7 +39,7 @@ func blurGo(dst, muRow, tauRow, components []float64) {
 	}
 	for k := range len(components) / 3 {
 		mean := components[3*k+1]
-		precision, term := lanes(dst, BlurRows+2*k), lanes(dst, BlurRows+2*k+1)
+		precision, term := lanesOf(dst, BlurRows+2*k), lanesOf(dst, BlurRows+2*k+1)
 		for t := range term {
 			term[t] -= top[t]
 		}
@@ -65,7 +63,7 @@ func blurGo(dst, muRow, tauRow, components []float64) {
 // what the data say about each source. It replaces the block g = AᵀR⁻¹(x − A·mean)
 // by the cavities' means, and the block q = diag(AᵀR⁻¹A) by their variances.
 func Cavity(g, q, mean, variance []float64) {
-	cavityGo(g, q[:len(g)], mean[:len(g)], variance[:len(g)])
+	cavity(g, q[:len(g)], mean[:len(g)], variance[:len(g)])
 }
 
 // leastQ stands in for the q of a source that does not reach the data at all.
@@ -82,7 +80,7 @@ func cavityGo(g, q, mean, variance []float64) {
 // posterior the variance of the blurred prior with that curvature, or to floor
 // if that is larger.
 func MatchPrecision(dst, curvature, tau []float64, floor float64) {
-	matchPrecisionGo(dst[:Width], curvature[:Width], tau[:Width], floor)
+	matchPrecision(dst[:Width], curvature[:Width], tau[:Width], floor)
 }
 
 // leastShrink bounds the ratio of a posterior variance to the cavity's.
@@ -98,7 +96,7 @@ func matchPrecisionGo(dst, curvature, tau []float64, floor float64) {
 // natural parameters, to the sites of that precision which give the posterior
 // the mean mu + tau·slope.
 func MoveSite(mean, variance, precision, mu, tau, slope []float64, part float64) {
-	moveSiteGo(mean[:Width], variance[:Width], precision[:Width], mu[:Width], tau[:Width], slope[:Width], part)
+	moveSite(mean[:Width], variance[:Width], precision[:Width], mu[:Width], tau[:Width], slope[:Width], part)
 }
 
 func moveSiteGo(mean, variance, precision, mu, tau, slope []float64, part float64) {
@@ -113,7 +111,7 @@ func moveSiteGo(mean, variance, precision, mu, tau, slope []float64, part float6
 
 // LaneDot sets the row dst to the sum over i of row i of a times row i of b,
 // lane by lane. The blocks may be empty, and dst may be one of their rows.
-func LaneDot(dst, a, b []float64) { laneDotGo(dst[:Width], a, b[:len(a)]) }
+func LaneDot(dst, a, b []float64) { laneDot(dst[:Width], a, b[:len(a)]) }
 
 func laneDotGo(dst, a, b []float64) {
 	for t := 0; t < Width; t += 4 {
@@ -134,13 +132,13 @@ const BlurSums = 5
 // component gets the sums of κ, κδ, κ(δ² − p), κp and κp².
 func SumBlur(sums, blurred, mu, weights, components []float64) {
 	k := len(components) / 3
-	sumBlurGo(sums[:BlurSums*k], blurred[:(BlurRows+2*k)*Width], mu[:Width], weights[:Width], components)
+	sumBlur(sums[:BlurSums*k], blurred[:(BlurRows+2*k)*Width], mu[:Width], weights[:Width], components)
 }
 
 func sumBlurGo(sums, blurred, mu, weights, components []float64) {
-	total := lanes(blurred, BlurTotal)
+	total := lanesOf(blurred, BlurTotal)
 	for k := range len(components) / 3 {
-		precision, term := lanes(blurred, BlurRows+2*k), lanes(blurred, BlurRows+2*k+1)
+		precision, term := lanesOf(blurred, BlurRows+2*k), lanesOf(blurred, BlurRows+2*k+1)
 		sum := sums[BlurSums*k:][:BlurSums]
 		for t, p := range precision {
 			share, pull := weights[t]*term[t]/total[t], (mu[t]-components[3*k+1])*p
@@ -157,11 +155,11 @@ func sumBlurGo(sums, blurred, mu, weights, components []float64) {
 // one site precision that matches the posterior variance on average. It is in
 // units of the source's prior variance, whose inverse is scale.
 func PoolPrecision(sums, curvature, tau []float64, scale float64) {
-	poolPrecisionGo(sums[:2*Width], curvature[:Width], tau[:Width], scale)
+	poolPrecision(curvature[:Width], tau[:Width], sums[:2*Width], scale)
 }
 
-func poolPrecisionGo(sums, curvature, tau []float64, scale float64) {
-	above, below := lanes(sums, 0), lanes(sums, 1)
+func poolPrecisionGo(curvature, tau, sums []float64, scale float64) {
+	above, below := lanesOf(sums, 0), lanesOf(sums, 1)
 	for t := range above {
 		gain := tau[t] * curvature[t]
 		above[t] += gain
@@ -172,7 +170,7 @@ func poolPrecisionGo(sums, curvature, tau []float64, scale float64) {
 // Eliminate sets the row dst to (from − LaneDot(a, b))·scale, which is one step
 // of a triangular solve in every lane. The rows dst and from may be the same.
 func Eliminate(dst, from, a, b, scale []float64) {
-	eliminateGo(dst[:Width], from[:Width], a, b[:len(a)], scale[:Width])
+	eliminate(dst[:Width], from[:Width], a, b[:len(a)], scale[:Width])
 }
 
 func eliminateGo(dst, from, a, b, scale []float64) {
@@ -186,7 +184,7 @@ func eliminateGo(dst, from, a, b, scale []float64) {
 // Polynomial sets the block dst to Σ_j series[j]·x^j. The blocks may be the same.
 func Polynomial(dst, x, series []float64) {
 	stepOf(dst, x, x)
-	polynomialGo(dst, x, series)
+	polynomial(dst, x, series)
 }
 
 func polynomialGo(dst, x, series []float64) {
