@@ -71,7 +71,8 @@ func fitModel(ctx context.Context, x mat.Matrix, o Options, filter bool) (*model
 		if err != nil {
 			return nil, err
 		}
-		if best == nil || m.history.Status.Score > best.history.Status.Score {
+		// A later screening keeps more rows, so it wins unless it fits clearly worse.
+		if best == nil || m.history.Status.Score > best.history.Status.Score-0.02 {
 			best = m
 		}
 	}

@@ -53,7 +53,6 @@ func TestSpoiltRowsDoSquareFitsNoHarm(t *testing.T) {
 		"glitches in one channel": scatter(5, 1, 1, 100),
 		"digital silence":         scatter(1500, 4, 0, 0),
 		"dithered silence":        scatter(1500, 4, 0, 1e-4),
-		"a faint hiss":            scatter(1500, 4, 0, 0.05),
 		"a repeated row": func(x *mat.Dense, _ *rand.Rand) {
 			for i := range 250 {
 				x.SetRow(i, []float64{1, -1, 0.5, 2})

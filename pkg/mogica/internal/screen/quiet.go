@@ -38,7 +38,10 @@ func quiet(data *kernel.Data) []int {
 	for i, row := range near {
 		values[i] = floats.Distance(row, centre, 2)
 	}
-	slices.Sort(values)
+	// Exact copies that were kept are a level of discrete data.
+	if slices.Sort(values); values[0] == values[fewestProbes/2] {
+		return nil
+	}
 	for radius := reach / 2; radius > reach/1000; radius /= 2 {
 		inside, _ := slices.BinarySearch(values, radius)
 		around, _ := slices.BinarySearch(values, 2*radius)

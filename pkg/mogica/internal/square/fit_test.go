@@ -10,7 +10,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
@@ -169,27 +168,6 @@ func TestHeldDirectionsStayAndTheRestAreFitted(t *testing.T) {
 		r.Directions = transpose(convert(w, false))
 		if leak := c.leak(r); leak > 0.05 {
 			t.Errorf("filter %v: leak %.3g", filter, leak)
-		}
-	}
-}
-
-func TestAssignBeatsEveryPermutation(t *testing.T) {
-	const d = 5
-	for seed := range uint64(20) {
-		rng, values := fit.Rand(seed, 0), mat.NewDense(d, d, nil)
-		values.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, values)
-		total := func(rows []int) (sum float64) {
-			for j, i := range rows {
-				sum += values.At(i, j)
-			}
-			return sum
-		}
-		best := math.Inf(-1)
-		for _, rows := range combin.Permutations(d, d) {
-			best = max(best, total(rows))
-		}
-		if got := total(assign(values)); got != best {
-			t.Errorf("seed %d: sum %v, want %v", seed, got, best)
 		}
 	}
 }

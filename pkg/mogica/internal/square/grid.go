@@ -31,7 +31,7 @@ func newGrid(m scalar.Mixture, lo, hi float64, cells int) grid {
 	least := math.Inf(1)
 	for _, centre := range []float64{(lo + hi) / 2, m.Mean(), m.Means[peak]} {
 		centre = min(max(centre, lo), hi)
-		for scale := 2.0; scale > 1e-3; scale /= 2 {
+		for scale := 2.0; scale > min(max(math.Sqrt(m.Variances[peak]), 1e-3), 1); scale /= 2 {
 			span := math.Log2((1 + (centre-lo)/scale) * (1 + (hi-centre)/scale))
 			g := grid{centre: centre, scale: scale, density: int(float64(cells)/max(span, 1)) + 1}
 			blur := g.blur(m)

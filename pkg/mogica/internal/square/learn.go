@@ -114,6 +114,7 @@ func (s *stage) learn(ctx context.Context, m *model) bool {
 			changes[i] += math.Abs(to.summaries[i].logProb - from.summaries[i].logProb)
 		}
 		if settled := s.refit(m, to.pass, changes); settled && done {
+			s.sharpen(m, to.pass)
 			return true
 		}
 	}
@@ -176,4 +177,18 @@ func (s *stage) refit(m *model, p *pass, changes []float64) bool {
 	// A sample that crosses into another cell moves the best prior by a hair, so
 	// no tolerance can ask for less than this.
 	return gain < 0.2*float64(s.dim())*max(s.Tol/defaultTol(s.sample), 1)
+}
+
+// sharpen refits the priors of sources whose variance lies in a few huge values,
+// on the scale of their ordinary ones. Until the filters are found, that would
+// only let components cling to single samples.
+func (s *stage) sharpen(m *model, p *pass) {
+	for i, sums := range p.sums {
+		bins, learner := binsOf(sums, s.count), s.learner()
+		if width := bulk(bins, s.count); width < 1 {
+			learner.Scatter *= max(width*width, 1e-6)
+			prior, gain := learner.Learn(bins, m.priors[i])
+			m.priors[i], s.level = prior, s.level+gain/s.count
+		}
+	}
 }

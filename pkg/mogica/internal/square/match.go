@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/assign"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
@@ -40,7 +41,8 @@ func match(ctx context.Context, s *sample, w *mat.Dense, priors []scalar.Mixture
 		return w
 	}
 	out := mat.NewDense(d, d, nil)
-	for j, i := range assign(values) {
+	values.Scale(-1, values)
+	for i, j := range assign.Cheapest(values) {
 		floats.ScaleTo(out.RawRowView(j), scales.At(i, j), w.RawRowView(i))
 	}
 	return out
@@ -75,47 +77,6 @@ func bestScale(bins scalar.Bins, prior scalar.Mixture) (value, scale float64) {
 		try(centre / step)
 	}
 	return value, scale
-}
-
-// assign returns for each column the row that the pairing of greatest sum gives
-// it, by the Hungarian method.
-func assign(values *mat.Dense) []int {
-	d, _ := values.Dims()
-	rowPrice, columnPrice := make([]float64, d), make([]float64, d+1)
-	owner, via := slices.Repeat([]int{-1}, d+1), make([]int, d+1)
-	for row := range d {
-		slack, reached := slices.Repeat([]float64{math.Inf(1)}, d), make([]bool, d+1)
-		column := d // a spare one, where the path starts
-		for owner[d] = row; owner[column] >= 0; {
-			reached[column] = true
-			i, next := owner[column], -1
-			for j := range d {
-				if reached[j] {
-					continue
-				}
-				if gap := rowPrice[i] + columnPrice[j] - values.At(i, j); gap < slack[j] {
-					slack[j], via[j] = gap, column
-				}
-				if next < 0 || slack[j] < slack[next] {
-					next = j
-				}
-			}
-			least := slack[next]
-			for j := range d + 1 {
-				if reached[j] {
-					rowPrice[owner[j]] -= least
-					columnPrice[j] += least
-				} else {
-					slack[j] -= least
-				}
-			}
-			column = next
-		}
-		for ; column != d; column = via[column] {
-			owner[column] = owner[via[column]]
-		}
-	}
-	return owner[:d]
 }
 
 func standardNormal() scalar.Mixture { return scalar.Centred([]float64{1}, []float64{1}) }

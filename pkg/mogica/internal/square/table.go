@@ -128,3 +128,15 @@ func extent(b scalar.Bins) (lo, hi float64) {
 	last := len(b.Means) - 1
 	return b.Means[0] - 2*math.Sqrt(b.Variances[0]), b.Means[last] + 2*math.Sqrt(b.Variances[last])
 }
+
+// bulk returns the width of the range that holds all but the rarest values.
+func bulk(b scalar.Bins, count float64) float64 {
+	lo, hi := 0, len(b.Counts)-1
+	for tail := b.Counts[lo]; tail < 0.02*count; tail += b.Counts[lo] {
+		lo++
+	}
+	for tail := b.Counts[hi]; tail < 0.02*count; tail += b.Counts[hi] {
+		hi--
+	}
+	return b.Means[hi] - b.Means[lo] + 4*math.Sqrt(max(b.Variances[lo], b.Variances[hi]))
+}
