@@ -17,61 +17,43 @@ type update func(ctx context.Context, next, params []float64) (score float64, er
 // heat is the number of iterations before the worse half of several starts drops out.
 const heat = 10
 
-// run is EM from one start, which can be paused and resumed.
+// run is EM from one start.
 type run struct {
-	step    update
-	options em.Options
-	params  []float64
-	trace   []float64 // from the start's score on
-	done    bool
-	err     error
+	*em.Loop
+	pass     context.Context // what the update runs under
+	progress func(iteration int, score float64)
 }
 
 // newRun prepares to repeat an update that never lowers its objective until less
 // than tol is left to gain. Unless plain is set, it extrapolates.
 func (p *problem) newRun(step update, params []float64, tol float64, plain bool) *run {
-	return &run{step: step, params: params, options: em.Options{Tol: cmp.Or(p.Tol, tol), Plain: plain}}
-}
-
-// Advance implements opt.Runner.
-func (r *run) Advance(ctx context.Context, steps int) {
-	if steps <= 0 || r.done || r.err != nil {
-		return
-	}
-	pass := context.WithoutCancel(ctx) // the start is always scored
-	r.options.MaxIter = steps
-	result, err := em.Run(ctx, func(next, params []float64) (float64, error) {
-		defer func() { pass = ctx }()
-		return r.step(pass, next, params)
-	}, r.params, r.options)
-	if r.err = err; result.Params != nil {
-		r.params, r.done = result.Params, result.Converged
-		r.trace = append(r.trace[:max(0, len(r.trace)-1)], result.Trace...)
-	}
-}
-
-// Value implements opt.Runner.
-func (r *run) Value() float64 {
-	if len(r.trace) == 0 {
-		return math.NaN()
-	}
-	return r.trace[len(r.trace)-1]
+	// The start is scored even if the fit has been cancelled.
+	r := &run{pass: context.Background(), progress: func(int, float64) {}}
+	r.Loop = em.NewLoop(func(next, params []float64) (float64, error) { return step(r.pass, next, params) }, params, em.Options{
+		MaxIter: p.MaxIter, Tol: cmp.Or(p.Tol, tol), Plain: plain,
+		Progress: func(iteration int, score float64) { r.progress(iteration, score) },
+	})
+	return r
 }
 
 // converge finishes the most promising of the runs. The status is in whitened
 // units. An error means that there is no model at all.
 func (p *problem) converge(ctx context.Context, field ...*run) ([]float64, Status, error) {
-	maxIter := cmp.Or(p.MaxIter, em.DefaultMaxIter)
-	best := opt.Race(ctx, field, heat, maxIter)
-	before := max(0, len(best.trace)-1)
-	for i := 1; i <= before; i++ {
-		p.report(i, best.trace[i])
+	for _, r := range field {
+		r.pass = ctx
 	}
-	best.options.Progress = func(iteration int, score float64) { p.report(before+iteration, score) }
-	if best.Advance(ctx, maxIter-before); best.trace == nil {
-		return nil, Status{}, fmt.Errorf("the fit cannot start: %w", best.err)
+	best := opt.Race(ctx, field, heat, math.MaxInt)
+	result, err := best.Result()
+	if result.Params == nil {
+		return nil, Status{}, fmt.Errorf("the fit cannot start: %w", err)
 	}
-	return best.params, statusOf(best.trace, best.done && ctx.Err() == nil), nil
+	for i, score := range result.Trace[1:] {
+		p.report(i+1, score)
+	}
+	best.progress = p.report
+	best.Advance(ctx, math.MaxInt)
+	result, _ = best.Result() // an update that failed leaves the run unconverged
+	return result.Params, statusOf(result.Trace, result.Converged && ctx.Err() == nil), nil
 }
 
 // schedule is like converge for an update that may lower its objective. It

@@ -130,12 +130,13 @@ func TestAnIterationAllocatesNothingPerSample(t *testing.T) {
 	allocations := func(n int) (counts []float64) {
 		x, _ := mixed(1, n, 2, 3)
 		p := must(prepare(x, Options{Sources: 3}))
-		a, next, attias := flat(p.lines(2)), make([]float64, 64), must((&attiasFit{problem: p}).field())[0]
+		a, next, attias := flat(p.lines(2)), make([]float64, 64), &attiasFit{problem: p}
+		params := must(attias.start(0))
 		w := must(p.startShriki(0, true))
 		for _, step := range []func(){
 			func() { must(p.lewickiUpdate(nil, 10, 0.1)(t.Context(), next[:6], a)) },
 			func() { must(p.newGirolamiFit(GirolamiOptions{}).update(t.Context(), next[:6], a)) },
-			func() { must(attias.step(t.Context(), next[:len(attias.params)], attias.params)) },
+			func() { must(attias.update(t.Context(), next[:len(params)], params)) },
 			func() { p.shrikiGradient(t.Context(), w, next[:len(w)]) },
 		} {
 			counts = append(counts, testing.AllocsPerRun(2, step))
