@@ -5,6 +5,7 @@ import (
 	"image/color"
 	imagedraw "image/draw"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -49,7 +50,16 @@ func runs(points []vg.Point) [][]vg.Point {
 func (c canvas) stroke(s style, width vg.Length, points ...vg.Point) {
 	line := draw.LineStyle{Color: s.color, Width: width, Dashes: s.dashes}
 	for _, run := range runs(points) {
-		c.StrokeLines(line, c.ClipLinesXY(c.thin(run))...)
+		run = c.thin(run)
+		// The rasteriser's time grows as the square of a path's length, so long
+		// ones go in pieces, which overlap to hide the joins.
+		piece := len(run)
+		if c.pixels != nil && (s.dashes == nil || piece > 1500) {
+			piece = 48
+		}
+		for i := 0; i < len(run)-1; i += piece {
+			c.StrokeLines(line, c.ClipLinesXY(run[i:min(i+piece+2, len(run))])...)
+		}
 	}
 }
 
@@ -145,9 +155,12 @@ func (c canvas) cloud(ink color.NRGBA, radius vg.Length, opacity float64, points
 			}
 		}
 	}
+	// Opacity grows with the logarithm of the count, so dense regions keep their structure.
+	densest := math.Log(float64(max(slices.Max(cover), 12)))
 	for k, n := range cover {
-		if n > 0 { // Opacity grows with the logarithm, so dense regions keep their structure.
-			img.SetNRGBA(k%w, k/w, faded(ink, min(1, opacity*(1+math.Floor(math.Log2(float64(n)))*0.6))))
+		if n > 0 {
+			density := math.Round(12*math.Log(float64(n))/densest) / 12
+			img.SetNRGBA(k%w, k/w, faded(ink, opacity+(1-opacity)*density))
 		}
 	}
 	c.paste(img)

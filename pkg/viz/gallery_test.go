@@ -88,10 +88,3 @@ func TestEveryFigureSavesInEveryFormat(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkMillionPoints(b *testing.B) {
-	x := noise(1000000, 2)
-	for b.Loop() {
-		Must(Scatter(FromMatrix(x), "x1", "x2").screenPNG())
-	}
-}

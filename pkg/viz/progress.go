@@ -53,7 +53,7 @@ var onScreen = struct {
 	bars map[*bar]bool
 }{bars: map[*bar]bool{}}
 
-func newBar() *bar { return &bar{id: gonbui.UniqueID(), last: time.Now()} }
+func newBar() *bar { return &bar{id: gonbui.UniqueId(), last: time.Now()} }
 
 func (b *bar) update(attributes string, text func() string) {
 	onScreen.Lock()

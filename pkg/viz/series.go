@@ -251,8 +251,8 @@ func (c curve) paintDots(v view, s style, total int) {
 	c.paintErrors(v, s)
 	points := v.points(c.x, c.y)
 	switch {
-	case total > 50000:
-		v.cloud(s.color, 0.5, 0.2, points)
+	case total > 15000:
+		v.cloud(s.color, 0.65, 0.18, points)
 	case total > 1500:
 		v.cloud(s.color, 0.95, 0.3, points)
 	default:

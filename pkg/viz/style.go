@@ -25,7 +25,7 @@ const (
 
 var inks = [...]color.NRGBA{
 	Blue: {0, 114, 178, 255}, Red: {213, 94, 0, 255}, Green: {0, 158, 115, 255}, Orange: {230, 159, 0, 255},
-	Purple: {204, 121, 167, 255}, Sky: {86, 180, 233, 255}, Black: {34, 34, 34, 255}, Grey: {140, 140, 140, 255},
+	Purple: {204, 121, 167, 255}, Sky: {86, 180, 233, 255}, Black: {34, 34, 34, 255}, Grey: {128, 128, 128, 255},
 }
 
 var (
@@ -62,7 +62,7 @@ func nthStyle(n int) style {
 }
 
 func faded(c color.NRGBA, opacity float64) color.NRGBA {
-	c.A = uint8(255 * opacity)
+	c.A = uint8(math.Round(255 * opacity))
 	return c
 }
 

@@ -81,7 +81,7 @@ type everything struct {
 }
 
 func sample() everything {
-	return everything{Time: time.Unix(5, 0).UTC(), n: -3, z: 1i, names: map[string][]uint{"a": {1}, "b": {}, "": nil}, pair: [2]bool{true},
+	return everything{Time: time.Unix(5, 0).UTC(), n: -3, z: 1i, none: nil, err: nil, names: map[string][]uint{"a": {1}, "b": {}, "": nil}, pair: [2]bool{true},
 		dense: mat.NewDense(1, 2, []float64{1.5e-9, math.Inf(-1)}), sym: mat.NewSymDense(2, []float64{1, 2, 2, 3}), models: []*stamped{{7}, nil}}
 }
 
