@@ -50,7 +50,7 @@ func SumAbs(dst, x []float64) {
 
 // KeepLeast copies a into dst in the lanes where a's first row is the smaller.
 func KeepLeast(dst, a []float64) {
-	stepOf(dst, a, a)
+	stepOf(dst, a, a[:Width:len(a)])
 	laneKeepLeast(dst, a)
 }
 

@@ -2,70 +2,67 @@ package kernel
 
 import "math"
 
-// lane is one row of a block. Its fixed length spares the loops their bounds checks.
-type lane = [Width]float64
-
-func lanePlus(dst, a, b []float64, step int) {
+func lanePlusGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
-		d, x, y := (*lane)(dst[i:]), (*lane)(a[i:]), (*lane)(b[j:])
+		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
 		for t := range d {
 			d[t] = x[t] + y[t]
 		}
 	}
 }
 
-func laneMinus(dst, a, b []float64, step int) {
+func laneMinusGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
-		d, x, y := (*lane)(dst[i:]), (*lane)(a[i:]), (*lane)(b[j:])
+		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
 		for t := range d {
 			d[t] = x[t] - y[t]
 		}
 	}
 }
 
-func laneTimes(dst, a, b []float64, step int) {
+func laneTimesGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
-		d, x, y := (*lane)(dst[i:]), (*lane)(a[i:]), (*lane)(b[j:])
+		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
 		for t := range d {
 			d[t] = x[t] * y[t]
 		}
 	}
 }
 
-func laneOver(dst, a, b []float64, step int) {
+func laneOverGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
-		d, x, y := (*lane)(dst[i:]), (*lane)(a[i:]), (*lane)(b[j:])
+		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
 		for t := range d {
 			d[t] = x[t] / y[t]
 		}
 	}
 }
 
-func laneAddTimes(dst, a, b []float64, step int) {
+func laneAddTimesGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
-		d, x, y := (*lane)(dst[i:]), (*lane)(a[i:]), (*lane)(b[j:])
+		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
 		for t := range d {
 			d[t] += x[t] * y[t]
 		}
 	}
 }
 
-func laneSubTimes(dst, a, b []float64, step int) {
+func laneSubTimesGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
-		d, x, y := (*lane)(dst[i:]), (*lane)(a[i:]), (*lane)(b[j:])
+		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
 		for t := range d {
 			d[t] -= x[t] * y[t]
 		}
 	}
 }
 
-func laneAffine(dst, a []float64, scale, shift float64) {
+func laneAffineGo(dst, a []float64, scale, shift float64) {
 	for i, v := range a[:len(dst)] {
 		dst[i] = scale*v + shift
 	}
 }
 
-func laneClamp(dst, a []float64, lo, hi float64) {
+func laneClampGo(dst, a []float64, lo, hi float64) {
 	for i, v := range a[:len(dst)] {
 		if v < lo {
 			v = lo
@@ -76,26 +73,26 @@ func laneClamp(dst, a []float64, lo, hi float64) {
 	}
 }
 
-func laneSqrt(dst, a []float64) {
+func laneSqrtGo(dst, a []float64) {
 	for i, v := range a[:len(dst)] {
 		dst[i] = math.Sqrt(v)
 	}
 }
 
-func laneSumAbs(dst, x []float64) {
-	d := (*lane)(dst)
+func laneSumAbsGo(dst, x []float64) {
+	d := (*laneArray)(dst)
 	clear(d[:])
 	for i := 0; i < len(x); i += Width {
-		for t, v := range (*lane)(x[i:]) {
+		for t, v := range (*laneArray)(x[i:]) {
 			d[t] += math.Abs(v)
 		}
 	}
 }
 
-func laneKeepLeast(dst, a []float64) {
+func laneKeepLeastGo(dst, a []float64) {
 	// Masks instead of branches, which would be mispredicted half the time.
 	var masks [Width]uint64
-	for t := 0; t < Width && len(dst) > 0; t++ {
+	for t := range Width {
 		var less uint64
 		if a[t] < dst[t] {
 			less = 1
@@ -103,7 +100,7 @@ func laneKeepLeast(dst, a []float64) {
 		masks[t] = -less
 	}
 	for i := 0; i < len(dst); i += Width {
-		d, x := (*lane)(dst[i:]), (*lane)(a[i:])
+		d, x := (*laneArray)(dst[i:]), (*laneArray)(a[i:])
 		for t := range d {
 			d[t] = math.Float64frombits(math.Float64bits(x[t])&masks[t] | math.Float64bits(d[t])&^masks[t])
 		}
