@@ -12,7 +12,9 @@ import (
 // It declines if they all look so Gaussian that the price is out of reach.
 func (w *workspace) split(p *point, price float64) (Mixture, bool) {
 	third, fourth := make([]float64, p.Len()), make([]float64, p.Len())
-	w.eachBlock(p.Mixture, func(b Bins) {
+	w.eachBlock(p.Mixture, func(lo int, _, _ []float64) {
+		hi := min(lo+kernel.Width, len(w.Counts))
+		b := Bins{w.Counts[lo:hi], w.Means[lo:hi], w.Variances[lo:hi]}
 		for k, variance := range p.Variances {
 			resp, scale := kernel.Row(w.resp, k), 1/math.Sqrt(variance)
 			for t, n := range b.Counts {
@@ -71,20 +73,20 @@ func twoComponents(skewness, kurtosis float64) Mixture {
 func (w *workspace) insert(p *point, price float64) (Mixture, bool) {
 	places := w.places()
 	excess, information := make([]float64, places.Len()), make([]float64, places.Len())
-	w.eachBlock(p.Mixture, func(b Bins) {
-		ratio := w.scores[:len(b.Counts)]
-		for c := range places.Len() {
-			b.logDensity(ratio, 1, places.Means[c], places.Variances[c])
-			floats.Sub(ratio, w.logProb[:len(ratio)])
-			kernel.Exp(ratio, ratio)
-			var first, second float64
-			for t, n := range b.Counts {
-				first += n * (ratio[t] - 1)
-				second += n * (ratio[t] - 1) * (ratio[t] - 1)
-			}
-			excess[c] += first
-			information[c] += second
-		}
+	logits := places.appendLogits(nil)
+	w.scores = resize(w.scores, places.Len()*kernel.Width)
+	w.eachBlock(p.Mixture, func(_ int, powers, minusCounts []float64) {
+		// Each place's density over p's, less 1, is the score of its weight at 0.
+		score := w.scores
+		kernel.Mul(score, logits, powers)
+		kernel.Minus(score, score, w.logProb)
+		kernel.Clamp(score, score, -100, 100)
+		kernel.Exp(score, score)
+		kernel.Affine(score, score, -1, 1)
+		kernel.Outer(excess, minusCounts, score)
+		kernel.Times(score, score, score)
+		kernel.Affine(score, score, -1, 0)
+		kernel.Outer(information, minusCounts, score)
 	})
 	best, gain := -1, price/4
 	for c, e := range excess {
@@ -101,7 +103,7 @@ func (w *workspace) insert(p *point, price float64) (Mixture, bool) {
 	return m, true
 }
 
-// places returns candidates for a new component: the Gaussians that match
+// places returns candidates for a new component: the Gaussians, each of weight 1, that match
 // successive slices of the sample.
 func (w *workspace) places() Mixture {
 	const slicesOfSample = 14
@@ -112,7 +114,7 @@ func (w *workspace) places() Mixture {
 		n, first, second = n+count, first+count*s, second+count*(s*s+w.Variances[t])
 		if n >= w.total/slicesOfSample || t == len(w.Counts)-1 {
 			mean := first / n
-			places.Weights = append(places.Weights, n/w.total)
+			places.Weights = append(places.Weights, 1)
 			places.Means = append(places.Means, mean)
 			places.Variances = append(places.Variances, 2*max(second/n-mean*mean, 0)+w.scatter/n)
 			n, first, second = 0, 0, 0

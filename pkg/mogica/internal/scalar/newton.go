@@ -23,10 +23,21 @@ const features = 3
 type workspace struct {
 	Bins
 	total, scatter float64
+	// blocks has binRows rows for each run of bins. Lanes past the last bin have count 0.
+	blocks []float64
 
-	resp, scores    []float64 // blocks with a lane for each bin
-	logProb, factor []float64
+	resp, scores, logProb     []float64 // blocks with a lane for each bin
+	logits, standards, factor []float64
 }
+
+// The rows of a block of bins. The first three are the means of 1, s and s².
+const (
+	oneRow = iota
+	meanRow
+	squareRow
+	countRow // holds minus the count
+	binRows
+)
 
 // point is a mixture with the derivatives of the objective in its 3K natural parameters.
 type point struct {
@@ -39,62 +50,41 @@ type point struct {
 }
 
 func (w *workspace) load(b Bins, scatter float64) {
+	const size = binRows * kernel.Width
 	w.Bins, w.total, w.scatter = b, floats.Sum(b.Counts), scatter
 	w.logProb = resize(w.logProb, kernel.Width)
+	w.blocks = resize(w.blocks, (len(b.Counts)+kernel.Width-1)/kernel.Width*size)
+	clear(w.blocks)
+	for t, s := range b.Means {
+		lane := w.blocks[t/kernel.Width*size+t%kernel.Width:]
+		lane[oneRow*kernel.Width], lane[meanRow*kernel.Width] = 1, s
+		lane[squareRow*kernel.Width], lane[countRow*kernel.Width] = s*s+b.Variances[t], -b.Counts[t]
+	}
 }
 
 func resize(x []float64, n int) []float64 { return slices.Grow(x[:0], n)[:n] }
 
-// eachBlock calls do for each run of bins that fits in a block, with the
+// appendLogits appends the coefficients of 1, s and s² in each component's
+// weighted log-density.
+func (m Mixture) appendLogits(dst []float64) []float64 {
+	for k, weight := range m.Weights {
+		mean, precision := m.Means[k], 1/m.Variances[k]
+		dst = append(dst, (math.Log(weight*weight*precision)-Log2Pi-mean*mean*precision)/2, mean*precision, -precision/2)
+	}
+	return dst
+}
+
+// eachBlock calls do for each block of bins, which starts at bin lo, with the
 // responsibilities of m's components in w.resp and ln p in w.logProb.
-func (w *workspace) eachBlock(m Mixture, do func(b Bins)) {
-	w.resp = resize(w.resp, m.Len()*kernel.Width)
+func (w *workspace) eachBlock(m Mixture, do func(lo int, powers, minusCounts []float64)) {
+	w.resp, w.logits = resize(w.resp, m.Len()*kernel.Width), m.appendLogits(w.logits[:0])
 	for lo := 0; lo < len(w.Counts); lo += kernel.Width {
-		hi := min(lo+kernel.Width, len(w.Counts))
-		b := Bins{w.Counts[lo:hi], w.Means[lo:hi], w.Variances[lo:hi]}
-		for k := range m.Len() {
-			b.logDensity(kernel.Row(w.resp, k), m.Weights[k], m.Means[k], m.Variances[k])
-		}
-		softmax(w.resp, w.logProb[:hi-lo])
-		do(b)
+		block := w.blocks[binRows*lo:]
+		powers := kernel.Span(block, 0, countRow)
+		kernel.Mul(w.resp, w.logits, powers)
+		kernel.Softmax(w.resp, w.logProb)
+		do(lo, powers, kernel.Row(block, countRow))
 	}
-}
-
-// logDensity stores the mean of ln[weight·N(s; mean, variance)] over each bin.
-func (b Bins) logDensity(dst []float64, weight, mean, variance float64) {
-	peak, half := (math.Log(weight*weight/variance)-Log2Pi)/2, 0.5/variance
-	dst, spreads := dst[:len(b.Means)], b.Variances[:len(b.Means)]
-	for t, s := range b.Means {
-		dst[t] = peak - half*((s-mean)*(s-mean)+spreads[t])
-	}
-}
-
-// softmax turns the first len(logSum) lanes of a block of logits into
-// probabilities, and stores the logarithms of their sums.
-func softmax(logits, logSum []float64) {
-	var topRow, sumRow [kernel.Width]float64
-	n, rows := len(logSum), len(logits)/kernel.Width
-	top, sum := topRow[:n], sumRow[:n]
-	copy(top, logits)
-	for k := 1; k < rows; k++ {
-		for t, l := range kernel.Row(logits, k)[:n] {
-			if l > top[t] {
-				top[t] = l
-			}
-		}
-	}
-	for k := range rows {
-		row := kernel.Row(logits, k)[:n]
-		floats.Sub(row, top)
-		kernel.Exp(row, row)
-		floats.Add(sum, row)
-	}
-	for k := range rows {
-		floats.Div(kernel.Row(logits, k)[:n], sum)
-	}
-	copy(logSum, sum)
-	kernel.Log(logSum, logSum)
-	floats.Add(logSum, top)
 }
 
 // evaluate returns the penalised log-likelihood of m and its derivatives.
@@ -102,14 +92,31 @@ func (w *workspace) evaluate(m Mixture) *point {
 	n := features * m.Len()
 	storage := make([]float64, n+n*n)
 	p := &point{Mixture: m, gradient: storage[:n], missing: storage[n:]}
-	w.scores = resize(w.scores, 2*n*kernel.Width)
-	w.eachBlock(m, func(b Bins) {
-		p.value += floats.Dot(b.Counts, w.logProb[:len(b.Counts)])
-		clear(w.scores)
-		plain, weighted := w.scores[:n*kernel.Width], w.scores[n*kernel.Width:]
+	w.scores, w.standards = resize(w.scores, (2*n+features)*kernel.Width), w.standards[:0]
+	for k, mean := range m.Means {
+		precision := 1 / m.Variances[k]
+		scale := math.Sqrt(precision)
+		w.standards = append(w.standards, 1, 0, 0, -mean*scale, scale, 0, mean*mean*precision-1, -2*mean*precision, precision)
+	}
+	w.eachBlock(m, func(_ int, powers, minusCounts []float64) {
+		p.value -= floats.Dot(minusCounts, w.logProb)
+		memory := w.scores
+		plain, weighted, standard := kernel.Carve(&memory, n), kernel.Carve(&memory, n), memory
+		// Products of smaller responsibilities would be subnormal, and slow.
+		kernel.Clamp(w.resp, w.resp, 1e-100, 1)
 		for k := range m.Len() {
-			lo, hi := features*k*kernel.Width, features*(k+1)*kernel.Width
-			p.addComponent(k, b, kernel.Row(w.resp, k), plain[lo:hi], weighted[lo:hi])
+			lo, hi := features*k, features*(k+1)
+			var own [features * features]float64
+			kernel.Mul(standard, w.standards[features*lo:features*hi], powers)
+			kernel.Weigh(kernel.Span(plain, lo, hi), standard, kernel.Row(w.resp, k))
+			kernel.Weigh(kernel.Span(weighted, lo, hi), kernel.Span(plain, lo, hi), minusCounts)
+			kernel.Outer(own[:], kernel.Span(weighted, lo, hi), standard)
+			for i := range features {
+				p.gradient[lo+i] -= own[i]
+				for j := range features {
+					p.missing[(lo+i)*n+lo+j] -= own[i*features+j]
+				}
+			}
 		}
 		kernel.SymOuter(p.missing, plain, weighted)
 	})
@@ -119,35 +126,6 @@ func (w *workspace) evaluate(m Mixture) *point {
 		p.gradient[features*k+2] += w.scatter / variance
 	}
 	return p
-}
-
-// addComponent adds component k's own terms to the derivatives. It stores its
-// features times its responsibilities in plain, and those times −count in weighted.
-func (p *point) addComponent(k int, b Bins, resp, plain, weighted []float64) {
-	mean, precision := p.Means[k], 1/p.Variances[k]
-	scale := math.Sqrt(precision)
-	a, c := (*[features * kernel.Width]float64)(plain), (*[features * kernel.Width]float64)(weighted)
-	counts, spreads, resp := b.Counts[:len(b.Means)], b.Variances[:len(b.Means)], resp[:len(b.Means)]
-	var s0, s1, s2, s11, s12, s22 float64
-	for t, s := range b.Means {
-		u := (s - mean) * scale
-		q := u*u + spreads[t]*precision - 1
-		r := resp[t]
-		if r < 1e-100 { // products of these would be subnormal, and slow
-			continue
-		}
-		n := r * counts[t]
-		nu, nq := n*u, n*q
-		s0, s1, s2, s11, s12, s22 = s0+n, s1+nu, s2+nq, s11+nu*u, s12+nu*q, s22+nq*q
-		t &= kernel.Width - 1
-		a[t], a[kernel.Width+t], a[2*kernel.Width+t] = r, r*u, r*q
-		c[t], c[kernel.Width+t], c[2*kernel.Width+t] = -n, -nu, -nq
-	}
-	i, n := features*k, len(p.gradient)
-	floats.Add(p.gradient[i:i+features], []float64{s0, s1, s2})
-	floats.Add(p.missing[i*n+i:][:features], []float64{s0, s1, s2})
-	floats.Add(p.missing[(i+1)*n+i+1:][:2], []float64{s11, s12})
-	p.missing[(i+2)*n+i+2] += s22
 }
 
 // ascend takes damped Newton steps until one promises less than tol. A damping

@@ -163,7 +163,7 @@ func (s *stage) refit(m *model, p *pass, changes []float64) bool {
 			learner.MaxComponents, changes[i] = maxComponents, 0
 		}
 		m.priors[i], gains[i] = learner.Learn(bins, m.priors[i])
-		g := m.tables[i].grid
+		g := m.tables[i].Grid
 		// New cells change the best fit a little, so they must stop changing first.
 		if gains[i] > learner.Price {
 			lo, hi := extent(bins)

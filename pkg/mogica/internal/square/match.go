@@ -18,7 +18,7 @@ import (
 // separate optimum.
 func match(ctx context.Context, s *sample, w *mat.Dense, priors []scalar.Mixture) *mat.Dense {
 	d := len(priors)
-	histogram := newTable(grid{scale: 0.5, density: 12, below: kernel.Width / 2, above: kernel.Width / 2}, standardNormal())
+	histogram := newTable(kernel.Grid{Scale: 0.5, Density: 12, Below: kernel.Width / 2, Above: kernel.Width / 2}, standardNormal())
 	p, err := s.measure(ctx, w, slices.Repeat([]density{histogram}, d), false)
 	if err != nil {
 		return w

@@ -12,7 +12,7 @@ import (
 // density is the distribution of one source, in a form fit for a pass over the data.
 type density interface {
 	// score stores weights·ψ(y) in psi, and adds to the density's sums. The
-	// scratch memory is a block of exactRows rows.
+	// scratch memory is a block of scratchRows rows.
 	score(psi, y, weights, sums, scratch []float64)
 	// summarise reads the sums.
 	summarise(sums []float64) summary
@@ -20,6 +20,8 @@ type density interface {
 	slots() int
 	cost() int
 }
+
+const scratchRows = exactRows + 1
 
 // summary holds the means over the samples that describe one source.
 type summary struct {
@@ -43,7 +45,7 @@ func (s *sample) measure(ctx context.Context, w *mat.Dense, densities []density,
 	d, m := w.Dims()
 	filters := w.RawMatrix().Data
 	offsets := make([]int, d+1)
-	job := kernel.Job{Cost: d * m, Scratch: (2*d + exactRows) * kernel.Width}
+	job := kernel.Job{Cost: d * m, Scratch: (2*d + scratchRows) * kernel.Width}
 	if withPull {
 		offsets[0] = d * m
 		job.Cost *= 2
@@ -55,7 +57,7 @@ func (s *sample) measure(ctx context.Context, w *mat.Dense, densities []density,
 	job.Sum = make([]float64, offsets[d])
 	err := s.each(ctx, job, func(worker *kernel.Worker, b kernel.Block) {
 		size := d * kernel.Width
-		y, psi, scratch := worker.Scratch[:size], worker.Scratch[size:2*size], worker.Scratch[2*size:]
+		y, psi, scratch := worker.Scratch[:size], worker.Scratch[size:2*size], worker.Scratch[2*size:][:scratchRows*kernel.Width]
 		kernel.Mul(y, filters, b.X)
 		for i, density := range densities {
 			density.score(kernel.Row(psi, i), kernel.Row(y, i), b.Weights, worker.Sum[offsets[i]:offsets[i+1]], scratch)

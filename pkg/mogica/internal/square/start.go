@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
 // probe is a score that detects one kind of departure from the Gaussian, through
@@ -19,7 +21,7 @@ type probe struct {
 }
 
 // coarse is the grid on which sources are seen before their priors are known.
-var coarse = grid{scale: 1, density: 8, below: 22, above: 22}
+var coarse = kernel.Grid{Scale: 1, Density: 8, Below: 22, Above: 22}
 
 // The odd probe tells peaked sources from flat ones, and the even one finds skew.
 var (
@@ -28,9 +30,9 @@ var (
 )
 
 func newProbe(psi func(float64) float64, power, noise float64) probe {
-	knots := coarse.knots()
+	knots := knotsOf(coarse)
 	score := make([]float64, len(knots))
-	for i, y := range knots[:coarse.cells()+1] {
+	for i, y := range knots[:coarse.Cells()+1] {
 		score[i] = psi(y)
 	}
 	return probe{interpolate(coarse, knots, score, 0), power, noise}

@@ -10,18 +10,15 @@ import (
 // table is a density whose score is continuous, and linear within each cell of
 // a grid. Its sums are a histogram: the weight, Σy and Σy² of each cell.
 type table struct {
-	grid
+	kernel.Grid
 	lines   []float64 // for each cell, a and b in ψ = a + b·y
 	heights []float64 // for each cell, c in ln p = c − a·y − b·y²/2
 }
 
-// cellSlots is the number of sums for a cell, padded to the size of a vector.
-const cellSlots = 4
-
 // newTable interpolates the score of m between the knots of g.
-func newTable(g grid, m scalar.Mixture) *table {
+func newTable(g kernel.Grid, m scalar.Mixture) *table {
 	e := newExact(m)
-	knots := g.knots()
+	knots := knotsOf(g)
 	logProb, score := make([]float64, len(knots)), make([]float64, len(knots))
 	rows := kernel.NewBlock(exactRows)
 	for lo := 0; lo < len(knots); lo += kernel.Width {
@@ -29,23 +26,23 @@ func newTable(g grid, m scalar.Mixture) *table {
 		copy(logProb[lo:], kernel.Row(rows, logProbRow))
 		copy(score[lo:], kernel.Row(rows, scoreRow))
 	}
-	return interpolate(g, knots, score, logProb[g.below])
+	return interpolate(g, knots, score, logProb[g.Below])
 }
 
-// knots returns the edges of the cells, padded to whole rows of a block.
-func (g grid) knots() []float64 {
-	knots := kernel.NewBlock(g.cells()/kernel.Width + 1)
-	for cell := range g.cells() + 1 {
-		knots[cell] = g.knot(cell)
+// knotsOf returns the edges of the cells, padded to whole rows of a block.
+func knotsOf(g kernel.Grid) []float64 {
+	knots := kernel.NewBlock(g.Cells()/kernel.Width + 1)
+	for cell := range g.Cells() + 1 {
+		knots[cell] = g.Knot(cell)
 	}
 	return knots
 }
 
 // interpolate returns the table that has the given score at each knot, and the
 // given log-density at the centre.
-func interpolate(g grid, knots, score []float64, logProb float64) *table {
-	n := g.cells()
-	t := &table{grid: g, lines: make([]float64, 2*n), heights: make([]float64, n)}
+func interpolate(g kernel.Grid, knots, score []float64, logProb float64) *table {
+	n := g.Cells()
+	t := &table{Grid: g, lines: make([]float64, 2*n), heights: make([]float64, n)}
 	var integral, offset float64 // of ψ from the first knot
 	for cell := range n {
 		lo, hi := knots[cell], knots[cell+1]
@@ -57,7 +54,7 @@ func interpolate(g grid, knots, score []float64, logProb float64) *table {
 			b = 0
 		}
 		a -= b * lo
-		if cell == g.below {
+		if cell == g.Below {
 			offset = logProb + integral
 		}
 		t.lines[2*cell], t.lines[2*cell+1] = a, b
@@ -72,31 +69,17 @@ func interpolate(g grid, knots, score []float64, logProb float64) *table {
 
 func (t *table) cost() int { return 30 }
 
-func (t *table) slots() int { return cellSlots * t.cells() }
+func (t *table) slots() int { return kernel.CellSums * t.Cells() }
 
 func (t *table) score(psi, y, weights, sums, _ []float64) {
-	centre, inverse, density := t.centre, 1/t.scale, uint64(t.density)
-	below, last, lines := t.below, t.cells()-1, t.lines
-	psi, weights = psi[:len(y)], weights[:len(y)]
-	for i, s := range y {
-		d := s - centre
-		steps := int((math.Float64bits(1+math.Abs(d)*inverse)>>32 - 0x3ff<<20) * density >> 20)
-		cell := min(max(below+(steps^int(int64(math.Float64bits(d))>>63)), 0), last)
-		line, sum := (*[2]float64)(lines[2*cell:]), (*[3]float64)(sums[cellSlots*cell:])
-		w := weights[i]
-		ws := w * s
-		psi[i] = line[0]*w + line[1]*ws
-		sum[0] += w
-		sum[1] += ws
-		sum[2] += ws * s
-	}
+	t.LookUp(psi, y, weights, t.lines, sums)
 }
 
 func (t *table) summarise(sums []float64) summary {
 	var s summary
 	for cell, height := range t.heights {
 		a, b := t.lines[2*cell], t.lines[2*cell+1]
-		n, first, second := sums[cellSlots*cell], sums[cellSlots*cell+1], sums[cellSlots*cell+2]
+		n, first, second := sums[kernel.CellSums*cell], sums[kernel.CellSums*cell+1], sums[kernel.CellSums*cell+2]
 		s.logProb += height*n - a*first - b*second/2
 		s.pull += a*first + b*second
 		s.slope += b * n
@@ -109,10 +92,10 @@ func (t *table) summarise(sums []float64) summary {
 // binsOf returns the occupied cells of a histogram whose weights sum to one,
 // with counts that sum to count.
 func binsOf(sums []float64, count float64) scalar.Bins {
-	cells := len(sums) / cellSlots
+	cells := len(sums) / kernel.CellSums
 	storage := make([]float64, 3*cells)
 	b := scalar.Bins{Counts: storage[:0:cells], Means: storage[cells : cells : 2*cells], Variances: storage[2*cells : 2*cells]}
-	for ; len(sums) > 0; sums = sums[cellSlots:] {
+	for ; len(sums) > 0; sums = sums[kernel.CellSums:] {
 		if n := sums[0]; n > 0 {
 			mean := sums[1] / n
 			b.Counts = append(b.Counts, n*count)
