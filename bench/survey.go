@@ -31,7 +31,7 @@ func init() {
 				s.Once(method.Name+", 2 × 3, default fit", surveyAccuracy(method))
 			}
 		}
-		for _, size := range [][2]int{{2, 3}, {3, 5}} {
+		for _, size := range [][2]int{{2, 3}, {3, 4}} {
 			for _, twin := range surveyTwins {
 				s.Case(fmt.Sprintf("%s, %d × %d, the same updates", twin.name, size[0], size[1]), twin.race(size[0], size[1]))
 			}

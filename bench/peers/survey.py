@@ -74,7 +74,7 @@ def fit_attias(z: Array, a: Array, updates: int) -> Array:
         coef[:, 0] += np.log(weights[source, states]).sum(axis=1) - 0.5 * np.linalg.slogdet(cov)[1]
         share = coef @ features
         share -= share.max(axis=0)
-        np.exp(share, out=share)
+        np.exp(np.maximum(share, -300, out=share), out=share)  # subnormal numbers are slow
         sums = np.empty((len(states), m + 1, m + 1))
         sums[:, rows, cols] = sums[:, cols, rows] = share @ (features / share.sum(axis=0)).T / n
         gain = scaled.mT @ precision
