@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/em"
+	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
 
 // mixtureFitter holds what EM needs to fit one family of mixtures to one table.
@@ -38,16 +39,21 @@ func newMixtureFitter(t *table, family Family, minVariance float64) (*mixtureFit
 	return f, nil
 }
 
-// ignoreDependent marks the columns that earlier ones determine.
+// ignoreDependent marks the columns that earlier ones determine. Where that is
+// in doubt, it goes by the rank that every other model would report.
 func (f *mixtureFitter) ignoreDependent() {
-	m, cov := f.m, f.table.cov
-	root := make([]float64, m*m)
-	var kept []int
+	const doubtful, certain = 1e-6, 1e-13
+	m := f.m
+	root, kept := f.independent(doubtful)
+	if len(kept) < m-len(f.table.constant()) {
+		root, kept = f.independent(certain)
+		frame, err := whiten.Data(f.table.Rows, 0)
+		for share := 10 * certain; err == nil && len(kept) > frame.Rank && share < doubtful; share *= 10 {
+			root, kept = f.independent(share)
+		}
+	}
 	for j := range m {
-		if left := f.factorRow(root, cov, j); f.floors[j] > 0 && left > lostPivot*cov[j*m+j] {
-			root[j*m+j] = math.Sqrt(left)
-			kept = append(kept, j)
-		} else {
+		if root[j*m+j] == 0 {
 			f.floors[j] = 0
 		}
 	}
@@ -69,6 +75,20 @@ func (f *mixtureFitter) ignoreDependent() {
 	for c, j := range kept {
 		f.logJacobian += math.Log(root[j*m+j] / math.Abs(triangle.At(c, c)))
 	}
+}
+
+// independent returns the columns of which the earlier ones leave more than the
+// given share of the variance, and the root of the covariance that ignores the rest.
+func (f *mixtureFitter) independent(share float64) (root []float64, kept []int) {
+	m, cov := f.m, f.table.cov
+	root = make([]float64, m*m)
+	for j := range m {
+		if left := f.factorRow(root, cov, j); f.floors[j] > 0 && left > share*cov[j*m+j] {
+			root[j*m+j] = math.Sqrt(left)
+			kept = append(kept, j)
+		}
+	}
+	return root, kept
 }
 
 // maximise is the M step, given the statistics of g. A component that no row

@@ -12,9 +12,10 @@ import (
 
 // A trap is a single point that is foreign to the data, and would cost them a
 // component or distort one, whichever optimum were chosen. Distance from the mean
-// cannot tell: in a mixture a small, distant group is as real as a large one.
+// alone cannot tell: in a mixture a small, distant group is as real as a large one.
 const (
 	farOut       = 20.0 // deviations from every component, beyond the usual √M
+	outside      = 6.0  // deviations from the mean of all rows
 	manyRepeats  = 10.0 // times as many as any other row has
 	paddingShare = 0.01 // of the rows
 )
@@ -46,7 +47,7 @@ func (f *mixtureFitter) trap(g *gaussians) []float64 {
 			continue
 		}
 		point := nearestRow(t.Rows, g.mean(k), f.scale)
-		foreign := f.isolation(g, k, point) > farOut+math.Sqrt(float64(rank))
+		foreign := f.outlying(g, k, point)
 		if !foreign && weight*t.total > manyRepeats/2 {
 			commonest, most, second := census(t.Rows)
 			foreign = floats.Same(point, commonest) && most >= manyRepeats*second
@@ -85,20 +86,31 @@ func census(rows kernel.Rows) (commonest []float64, most, second float64) {
 	return commonest, most, second
 }
 
-// isolation returns the Mahalanobis distance of a point from the nearest
-// component other than k that has not collapsed, or 0 if there is none.
-func (f *mixtureFitter) isolation(g *gaussians, k int, point []float64) float64 {
-	var distances []float64
-	for c := range g.weights {
-		if c != k && f.narrow(g.root(c)) == 0 {
-			d := newDensity(&gaussians{shape: g.shape, weights: []float64{1}, means: g.mean(c), roots: g.root(c)})
-			distances = append(distances, math.Sqrt(2*(d.logNorms[0]-d.logProb(point))))
+// outlying reports whether a point lies outside the data as a whole, and far from
+// every component but k. Both distances are in each column's standard deviations.
+func (f *mixtureFitter) outlying(g *gaussians, k int, point []float64) bool {
+	t, extreme := f.table, 0.0
+	for j, variance := range t.variance {
+		if d := point[j] - t.mean[j]; variance > 0 {
+			extreme = max(extreme, d*d/max(variance-d*d*g.weights[k], 0)) // the variance without the point
 		}
 	}
-	if distances == nil {
-		return 0
+	limit, sound := farOut+math.Sqrt(float64(g.rank())), 0.0
+	for c, weight := range g.weights {
+		if c == k || f.narrow(g.root(c)) > 0 {
+			continue
+		}
+		distance := 0.0
+		for j, floor := range f.floors {
+			if row, d := f.lower(g.root(c), j), point[j]-g.mean(c)[j]; floor > 0 {
+				distance += d * d / floats.Dot(row, row)
+			}
+		}
+		if sound += weight; distance < limit*limit {
+			return false
+		}
 	}
-	return floats.Min(distances)
+	return extreme > outside*outside && sound > 0.9
 }
 
 // nearestRow returns the complete row nearest to a point, in units of scale.

@@ -59,7 +59,18 @@ func (c *clusterer) search(ctx context.Context, starts int, seed uint64) []float
 	opt.Each(starts, func(i int) { field[i] = c.seeded(fit.Rand(seed, 1+i)) })
 	best := opt.Race(ctx, field, 6, 100)
 	best.Advance(ctx, 100)
-	return c.improve(ctx, best, fit.Rand(seed, 1+starts)).centres()
+	best = c.improve(ctx, best, fit.Rand(seed, 1+starts))
+	// A sweep of single moves costs this much scalar work.
+	const budget = 20_000
+	sweep := c.data.N() * c.k * c.data.Dim()
+	if sweep > budget {
+		return best.centres()
+	}
+	field = append([]clustering{best}, field[:min(starts, budget/4/sweep)]...)
+	for i, run := range field {
+		field[i] = c.from(run.transferred())
+	}
+	return opt.Race(ctx, field, 0, 0).centres()
 }
 
 // improve escapes the optima in which two centres share one group while another

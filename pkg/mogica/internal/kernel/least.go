@@ -5,9 +5,9 @@ package kernel
 // that attains it. A lane whose first row is NaN stays NaN.
 func Least(least, index, x, offsets []float64) {
 	if len(least) != Width || len(index) != Width || len(offsets) == 0 || len(x) != len(offsets)*Width {
-		panic("kernel: mismatched shapes")
+		panic(badShape)
 	}
-	leastRowGo(least, index, x, offsets)
+	leastRow(least, index, x, offsets)
 }
 
 func leastRowGo(least, index, x, offsets []float64) {

@@ -1,0 +1,198 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/bench/internal/suite"
+	"github.com/mogica/mogica/pkg/mogica/latent"
+)
+
+const sklearn = "scikit-learn"
+
+// tableShape is the size of a latent-variable problem.
+type tableShape struct{ n, m, k int }
+
+func (s tableShape) String() string { return fmt.Sprintf("%d × %d, K = %d", s.n, s.m, s.k) }
+
+func (s tableShape) rand(problem int) *rand.Rand {
+	return rand.New(rand.NewPCG(uint64(s.n*s.m+s.k), uint64(problem)))
+}
+
+// problems returns how many problems of this size a case sums over.
+func (s tableShape) problems() int { return max(1, min(5, 1_000_000/(s.n*s.m))) }
+
+func normalMatrix(rng *rand.Rand, n, m int, deviation float64) *mat.Dense {
+	values := make([]float64, n*m)
+	for i := range values {
+		values[i] = deviation * rng.NormFloat64()
+	}
+	return mat.NewDense(n, m, values)
+}
+
+// mixture returns components of unequal weight and random shape, whose means
+// are typically the given number of standard deviations apart.
+func (s tableShape) mixture(c *suite.Case, problem int, apart float64) *latent.GMM {
+	rng := s.rand(problem)
+	weights, covs := make([]float64, s.k), make([]mat.Symmetric, s.k)
+	for k := range weights {
+		var cov mat.SymDense
+		cov.SymOuterK(1/float64(2*s.m), normalMatrix(rng, s.m, 2*s.m, 1))
+		weights[k], covs[k] = 0.5+rng.Float64(), &cov
+	}
+	floats.Scale(1/floats.Sum(weights), weights)
+	g, err := latent.NewGMM(latent.Full, weights, normalMatrix(rng, s.k, s.m, apart/math.Sqrt(float64(2*s.m))), covs)
+	c.Must(err)
+	return g
+}
+
+// factorModel returns a model with random loadings and unequal noise.
+func (s tableShape) factorModel(c *suite.Case, problem int) *latent.FA {
+	rng, noise := s.rand(problem), make([]float64, s.m)
+	for j := range noise {
+		noise[j] = 0.2 + 1.8*rng.Float64()
+	}
+	f, err := latent.NewFA(nil, normalMatrix(rng, s.m, s.k, 1), noise)
+	c.Must(err)
+	return f
+}
+
+// Typical distances between means, in standard deviations.
+const separated, overlapping = 10, 4
+
+var sklearnFamilies = map[latent.Family]string{latent.Full: "full", latent.Tied: "tied", latent.Diagonal: "diag", latent.Spherical: "spherical"}
+
+func init() {
+	suite.Register("latent", "Mixtures, k-means, factor analysis and PCA", func(s *suite.Suite) {
+		mixtureCases(s)
+		kMeansCases(s)
+		factorCases(s)
+		useCases(s)
+	})
+}
+
+// sized registers a case, as a long one if the peer takes many seconds over it.
+func sized(s *suite.Suite, long bool, name string, run func(*suite.Case)) {
+	if long {
+		s.Long(name, run)
+	} else {
+		s.Case(name, run)
+	}
+}
+
+func mixtureCases(s *suite.Suite) {
+	for _, shape := range []tableShape{{1000, 2, 3}, {20_001, 3, 50}, {100_000, 7, 5}, {1_000_000, 16, 8}, {50_000, 64, 8}, {9_999, 33, 1}} {
+		sized(s, shape.n == 1_000_000, fmt.Sprint("EM iteration, ", shape), func(c *suite.Case) { emIteration(c, shape, latent.Full) })
+	}
+	for _, family := range []latent.Family{latent.Tied, latent.Diagonal} {
+		shape := tableShape{100_000, 16, 8}
+		s.Case(fmt.Sprintf("EM iteration, %v, %v", family, shape), func(c *suite.Case) { emIteration(c, shape, family) })
+	}
+	for _, shape := range []tableShape{{1000, 2, 3}, {10_001, 5, 20}, {100_000, 7, 5}, {1_000_000, 16, 8}, {50_000, 64, 8}} {
+		sized(s, shape.n == 1_000_000, fmt.Sprint("Mixture fit, ", shape), func(c *suite.Case) { mixtureFit(c, shape, separated) })
+	}
+	for _, shape := range []tableShape{{1000, 2, 3}, {50_000, 3, 5}, {50_000, 16, 8}} {
+		s.Case(fmt.Sprint("Mixture fit, overlapping, ", shape), func(c *suite.Case) { mixtureFit(c, shape, overlapping) })
+	}
+}
+
+// emIteration times plain EM from the same start on both sides. Each makes the
+// same number of passes over the data, and neither can converge in that time.
+func emIteration(c *suite.Case, shape tableShape, family latent.Family) {
+	steps := max(2, min(20, 20_000_000/(shape.n*shape.m*shape.k)))
+	x := shape.mixture(c, 0, 2).Sample(shape.n, 0)
+	means, weights, eyes := x.Slice(0, shape.k, 0, shape.m), make([]float64, shape.k), make([]mat.Symmetric, shape.k)
+	ones := make([]float64, shape.m)
+	floats.AddConst(1, ones)
+	for k := range weights {
+		weights[k], eyes[k] = 1/float64(shape.k), mat.NewDiagDense(shape.m, ones)
+	}
+	if family == latent.Tied {
+		eyes = eyes[:1]
+	}
+	if shape.k == 1 {
+		steps = 1 // the first one is exact
+	}
+	start, err := latent.NewGMM(family, weights, means, eyes)
+	c.Must(err)
+	var model *latent.GMM
+	c.Time(func() error {
+		model, err = latent.FitGMM(c.Context(), x, latent.GMMOptions{Start: start, MaxIter: steps, Plain: true})
+		if errors.Is(err, latent.ErrNotConverged) {
+			return nil
+		}
+		return err
+	})
+	peer := c.Peer(suite.Call{Peer: sklearn, Func: "em_iterations", Goal: 15, PureGoal: 1,
+		Arrays: suite.Arrays{"x": x, "means": means}, Numbers: suite.Numbers{"steps": float64(steps)}, Strings: suite.Strings{"family": sklearnFamilies[family]}})
+	ours, theirs := model.Status().Score, peer.Number("score")
+	peer.Quality("log-likelihood per row", ours, theirs, math.Abs(ours-theirs) < 1e-6)
+}
+
+// higher sums a score of both sides over a case's problems, and records the means
+// with the last answer. Ours must not be lower by more than rounding.
+func higher(c *suite.Case, problems int, measure string, solve func(problem int) (ours float64, call suite.Call)) {
+	var calls []suite.Call
+	var ours, theirs float64
+	for problem := range problems {
+		score, call := solve(problem)
+		ours, calls = ours+score/float64(problems), append(calls, call)
+	}
+	for i, call := range calls {
+		peer := c.Peer(call)
+		if theirs += peer.Number("score") / float64(problems); i == problems-1 {
+			peer.Quality(measure, ours, theirs, ours >= theirs-1e-9*math.Abs(theirs))
+		}
+	}
+}
+
+func fitCall(function string, goal float64, x mat.Matrix, k int) suite.Call {
+	return suite.Call{Peer: sklearn, Func: function, Goal: goal, Arrays: suite.Arrays{"x": x}, Numbers: suite.Numbers{"k": float64(k)}}
+}
+
+// scored returns a model's score on x, so that no side is trusted for its own.
+func scored(c *suite.Case, score func(mat.Matrix) (float64, error), x mat.Matrix) float64 {
+	value, err := score(x)
+	c.Must(err)
+	return value
+}
+
+func mixtureFit(c *suite.Case, shape tableShape, apart float64) {
+	higher(c, shape.problems(), "log-likelihood per row", func(problem int) (float64, suite.Call) {
+		x := shape.mixture(c, problem, apart).Sample(shape.n, uint64(problem))
+		var model *latent.GMM
+		c.Time(func() (err error) {
+			model, err = latent.FitGMM(c.Context(), x, latent.GMMOptions{Components: shape.k})
+			return err
+		})
+		call := fitCall("mixture", 3, x, shape.k)
+		call.PureGoal = 1
+		return scored(c, model.Score, x), call
+	})
+}
+
+func kMeansCases(s *suite.Suite) {
+	run := func(name string, shape tableShape, apart float64) {
+		s.Case(fmt.Sprint(name, shape), func(c *suite.Case) {
+			higher(c, shape.problems(), "minus the inertia per row", func(problem int) (float64, suite.Call) {
+				x := shape.mixture(c, problem, apart).Sample(shape.n, uint64(problem))
+				var model *latent.KMeans
+				c.Time(func() (err error) {
+					model, err = latent.FitKMeans(c.Context(), x, latent.KMeansOptions{Components: shape.k})
+					return err
+				})
+				return scored(c, model.Score, x), fitCall("k_means", 2, x, shape.k)
+			})
+		})
+	}
+	for _, shape := range []tableShape{{1000, 2, 3}, {10_001, 5, 50}, {100_000, 7, 5}, {1_000_000, 16, 8}, {50_000, 64, 8}, {4001, 100, 10}} {
+		run("k-means, ", shape, separated)
+	}
+	run("k-means, overlapping, ", tableShape{100_000, 3, 20}, overlapping)
+	run("k-means, no groups, ", tableShape{50_000, 16, 8}, 0)
+}
