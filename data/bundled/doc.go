@@ -1,4 +1,4 @@
-// Package bundled holds the real data sets that the notebooks use: voices,
+// Package bundled holds the public data sets that the notebooks use: voices,
 // fetal ECG, EEG, images and four classic tables.
 //
 // The files are compiled in, so a program needs no path and no network, and the

@@ -21,7 +21,8 @@ var (
 	a21Beats string
 )
 
-// FetalECG is a minute of four leads on a pregnant woman's abdomen: 60,000 × 4 at 1 kHz, in µV.
+// FetalECG is a minute of four abdominal leads in pregnancy: 60,000 × 4 at 1 kHz, in µV.
+// The two records may be simulated; see SOURCES.md.
 type FetalECG struct {
 	*dataset.Set
 	Beats []int // the rows at which the reference annotation places a fetal heartbeat

@@ -51,7 +51,7 @@ func (t *table) scanData(p part, blank func(), visit func(line int, cells []stri
 				blank()
 			}
 		case len(cells) < t.filled || len(cells) > t.width && !isBlank(cells[t.width:]):
-			ragged = fmt.Errorf("line %d, %.40q, has %d cells where the table has %d; complete the line or remove it",
+			ragged = fmt.Errorf("line %d, %.40q, has %d cells where the table has %d; complete it, remove it, or if it is a title, set Options.Skip",
 				line, strings.Join(cells, string(t.Separator)), len(cells), t.width)
 		default:
 			for len(cells) < t.width {

@@ -38,9 +38,10 @@ func pattern(expr string) func() *regexp.Regexp {
 var (
 	// thousands matches a number in groups of three digits, once its decimal mark is a point.
 	thousands = pattern(`^[+-]?[1-9]\d{0,2}((,\d{3})+|([\p{Zs}'’]\d{3})+)(\.\d*)?$`)
-	// quantity matches what a person would call a number, with the unit, currency or brackets that make it text.
+	// quantity matches what a person would call a number, in a form that is not read:
+	// with a unit, a currency or brackets, with Fortran's exponent, or complex.
 	quantity = pattern(`^[(<>~≤≥]?\s*[-+−]?\p{Sc}?\p{Zs}*[-+−]?(\p{Nd}+([.,．]\p{Nd}+)?|\p{Nd}{1,3}([.,\p{Zs}]\p{Nd}{3})+([.,]\p{Nd}+)?)` +
-		`([)-]|\p{Zs}*(%|\p{Sc}|°[CF]?|[kmcµμun]?(V|g|m|s|Hz|Pa))|\p{Zs}+[\p{L}/²³]{1,6})?$`)
+		`([)-]|[dD][-+]\d+|[-+][\d.]+[ij]\)?|\p{Zs}*(%|\p{Sc}|°[CF]?|[kmcµμun]?(V|g|m|s|Hz|Pa))|\p{Zs}+[\p{L}/²³]{1,6})?$`)
 )
 
 // read returns a cell's value, which is NaN unless it holds a number.

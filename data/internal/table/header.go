@@ -48,7 +48,7 @@ func (t *table) findHeader(rows []row) (header, start int, err error) {
 			continue
 		}
 		switch above := i > 0 && t.isNames(rows[i-1]); {
-		case above && t.isUnits(rows[i]) && !t.isUnits(rows[i-1]):
+		case above && t.isUnits(rows[i]):
 			return i - 1, i + 1, nil
 		case above && t.couldBeStray(rows[i-1], rows[i]):
 			continue

@@ -25,6 +25,9 @@ const (
 // indexName matches the names that programs and people give to row numbers and identifiers.
 var indexName = pattern(`^(?i:#|id|.+[ _.]id|idx|index|(row|sample|frame|record|obs)[ _.]?(names?|no\.?|nr\.?|num(ber)?|#|index)|unnamed: 0|\.\.\.1)$`)
 
+// counterName matches names that mean a row number only if the column rises.
+var counterName = pattern(`^(?i:n|no\.?|nr\.?|i|row|line|samples?|frame|record|obs|counter|seq(uence)?)$`)
+
 // assemble sorts the columns by role and builds the set.
 func (t *table) assemble(b *body) (*dataset.Set, error) {
 	if len(b.values) == 0 {
@@ -99,20 +102,23 @@ func (t *table) numericRole(j int, column mat.Vector, needsClock bool) role {
 	const enough = 10 // rows, before a run of numbers counts as a pattern
 	name, long := t.names[j], column.Len() >= enough
 	named := timeName().MatchString(name)
-	if j > 0 && !named && !indexName().MatchString(name) {
+	if j > 0 && !named && !indexName().MatchString(name) && !counterName().MatchString(name) {
 		return channel
 	}
 	values := mat.Col(nil, 0, column)
 	whole := !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) })
 	step, even := evenStep(values)
-	counts := whole && even && step == 1 && (values[0] == 0 || values[0] == 1)
+	counts := even && step == 1
+	isIndex := indexName().MatchString(name) || t.hasHeader && t.unnamed[j] ||
+		counts && long && (values[0] == 0 || values[0] == 1) ||
+		counterName().MatchString(name) && (counts || long && mostlyRises(values))
 	switch {
 	case named && needsClock && mostlyRises(values):
 		return clock
 	case named && mostlyRises(values):
 		t.notef("column %q is a second time column, so it is a label", name)
 		return label
-	case counts && long, whole && indexName().MatchString(name), whole && t.hasHeader && t.unnamed[j]:
+	case whole && isIndex:
 		t.notef("column %q holds row numbers or identifiers, so it is a label", name)
 		return label
 	case even && t.unnamed[j] && (long || t.hasHeader) && t.width > 1:

@@ -62,9 +62,9 @@ func (t *table) takeTime(set *dataset.Set, j int, values []float64) {
 	t.takeRate(set, name, values)
 }
 
-// takeStamps finds the rate from a label that holds times of day or ISO dates.
+// takeStamps finds the rate from a label that holds times of day, with or without ISO dates.
 func (t *table) takeStamps(set *dataset.Set, name string, stamps []string) {
-	layouts := []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateTime, time.DateOnly, time.TimeOnly}
+	layouts := []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateTime, time.TimeOnly}
 	k := slices.IndexFunc(layouts, func(layout string) bool {
 		_, err := time.Parse(layout, stamps[0])
 		return err == nil
@@ -84,7 +84,9 @@ func (t *table) takeStamps(set *dataset.Set, name string, stamps []string) {
 		}
 		seconds[i] = at.Sub(start).Seconds()
 	}
-	t.takeRate(set, name, seconds)
+	if step, _ := evenStep(seconds); step < (24 * time.Hour).Seconds() { // mere dates do not make a recording
+		t.takeRate(set, name, seconds)
+	}
 }
 
 func (t *table) takeRate(set *dataset.Set, name string, seconds []float64) {
@@ -95,7 +97,8 @@ func (t *table) takeRate(set *dataset.Set, name string, seconds []float64) {
 	}
 	// Times are rounded when they are saved, so take the roundest rate that their scatter allows.
 	span := step * float64(len(seconds)-1)
-	slack := max(2*scatter(seconds, step)/span, 1e-12) / step
+	rounding := 0x1p-52 * math.Abs(seconds[0])
+	slack := max(2*(scatter(seconds, step)+rounding)/span, 1e-12) / step
 	for digits := 0; digits < 20 && !(math.Abs(set.Rate-1/step) <= slack); digits++ {
 		set.Rate = scalar.Round(1/step, digits)
 	}
