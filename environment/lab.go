@@ -37,7 +37,23 @@ func lab(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := s.trustOnce(ctx); err != nil {
+		return err
+	}
 	return server.serve(ctx, s, root, page)
+}
+
+// trustOnce lets JupyterLab show all the saved outputs of the notebooks that
+// came with the checkout. Notebooks that arrive later stay untrusted.
+func (s *session) trustOnce(ctx context.Context) error {
+	mark := s.State("trusted")
+	if _, err := os.Stat(mark); err == nil {
+		return nil
+	}
+	if err := s.runPython(ctx, nil, "trust"); err != nil {
+		return err
+	}
+	return os.WriteFile(mark, nil, 0o644)
 }
 
 // labView returns the folder to serve and the page to open for a target.
@@ -72,7 +88,8 @@ func serverFlags(flags *flag.FlagSet) *server {
 
 // serve runs JupyterLab until the user stops it.
 func (v *server) serve(ctx context.Context, s *session, root, page string) error {
-	cmd := s.jupyter.Module(ctx, "mogica_jupyter.lab",
+	fmt.Fprintln(os.Stderr, "Starting JupyterLab. Press Ctrl-C to stop it.")
+	cmd := s.jupyter.Module(ctx, "jupyterlab",
 		"--ServerApp.port="+strconv.Itoa(v.port),
 		"--LabApp.open_browser="+strconv.FormatBool(!v.noBrowser),
 		"--LabApp.default_url="+page)
