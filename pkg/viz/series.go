@@ -252,7 +252,7 @@ func (c curve) paintDots(v view, s style, total int) {
 	points := v.points(c.x, c.y)
 	switch {
 	case total > 15000:
-		v.cloud(s.color, 0.65, 0.18, points)
+		v.cloud(s.color, 0.87, 0.18, points)
 	case total > 1500:
 		v.cloud(s.color, 0.95, 0.3, points)
 	default:
