@@ -21,9 +21,9 @@ const (
 	attiasStarts          = 4
 )
 
-// field returns a run for each start. The first has the shared start. Clustered
-// lines and peaked priors would trap flat sources, so the others have priors with
-// several modes, and all but one of them have random directions.
+// field returns a run for each start. The first two start from the clustered lines
+// and the others at random. Peaked priors would trap flat sources, so the second
+// has priors with several modes, as do the random starts of a square problem.
 func (f *attiasFit) field() ([]*run, error) {
 	field := make([]*run, cmp.Or(f.Starts, attiasStarts))
 	if f.warm != nil {
@@ -41,7 +41,7 @@ func (f *attiasFit) field() ([]*run, error) {
 }
 
 func (f *attiasFit) start(index int) ([]float64, error) {
-	priors, err := f.startPriors(index > 0)
+	priors, err := f.startPriors(index == 1 || index > 1 && f.d == f.r)
 	if err != nil {
 		return nil, err
 	}
