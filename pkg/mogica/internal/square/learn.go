@@ -71,13 +71,18 @@ func (s *stage) climb(ctx context.Context, m *model, densities []density, steps 
 		s.trace = append(s.trace, s.level)
 		s.Report(s.name, len(s.trace), value)
 	}}
+	// Where short rounds were not enough, the Hessian is a poor guide to what is left.
+	if steps > roundLength(2) {
+		settings.Patience = 3
+	}
 	to, done = l.climb(ctx, from, min(steps, s.MaxIter-len(s.trace)), settings)
 	m.w, m.value = to.w, to.value
 	return from, to, done
 }
 
-// Rounds of climbing start short, while the priors and the Hessian change fast.
-const firstRound, longestRound = 3, 24
+// roundLength returns the most steps in a round of climbing. The first rounds
+// are short, as the priors and the Hessian still change fast.
+func roundLength(round int) int { return []int{1, 4, 8, 16, 24}[min(round, 4)] }
 
 func (s *stage) running(ctx context.Context) bool {
 	return len(s.trace) < s.MaxIter && ctx.Err() == nil
@@ -86,8 +91,8 @@ func (s *stage) running(ctx context.Context) bool {
 // follow fits the filters to fixed priors, and reports whether they converged.
 func (s *stage) follow(ctx context.Context, m *model) bool {
 	densities := exactDensities(m.priors)
-	for steps := 2 * firstRound; s.running(ctx); steps = min(2*steps, longestRound) {
-		if _, _, done := s.climb(ctx, m, densities, steps); done {
+	for round := 2; s.running(ctx); round++ {
+		if _, _, done := s.climb(ctx, m, densities, roundLength(round)); done {
 			return true
 		}
 	}
@@ -105,8 +110,8 @@ func (s *stage) learn(ctx context.Context, m *model) bool {
 	floats.AddConst(math.Inf(1), changes)
 	s.refit(m, p, changes)
 	// A round without a step counts too, so that the loop ends.
-	for round, steps := 0, firstRound; s.running(ctx) && round < s.MaxIter; round, steps = round+1, min(2*steps, longestRound) {
-		from, to, done := s.climb(ctx, m, s.densities(m), steps)
+	for round := 0; s.running(ctx) && round < s.MaxIter; round++ {
+		from, to, done := s.climb(ctx, m, s.densities(m), roundLength(round))
 		if to == nil {
 			break
 		}
@@ -136,7 +141,7 @@ func (s *stage) sketch(ctx context.Context, m *model) {
 		m.priors[i], _ = learner.Learn(bins, bins.Gaussian())
 		m.tables[i] = newTable(coarse, m.priors[i])
 	})
-	s.climb(ctx, m, s.densities(m), firstRound)
+	s.climb(ctx, m, s.densities(m), roundLength(1))
 	clear(m.tables)
 }
 
