@@ -56,29 +56,41 @@ func (l Learner) Learn(b Bins, start Mixture) (Mixture, float64) {
 
 	best := w.evaluate(start)
 	first := best.value
+	if best.Len() < l.MaxComponents {
+		best = w.ascend(best, maxSteps, l.roughly(first))
+	}
 	for best.Len() < l.MaxComponents {
-		best = w.ascend(best, l.Price/30, maxSteps)
 		grown := l.grow(w, best)
-		if grown == nil {
+		// A small gain may be no more than the rough fit of best had left over.
+		if grown.value < best.value+3*l.Price {
+			best = w.ascend(best, maxSteps, func(float64) float64 { return l.Price / 30 })
+		}
+		if grown.Len() <= best.Len() || grown.value < best.value+l.Price {
 			break
 		}
 		best = grown
 	}
-	best = w.ascend(best, l.Tol, maxSteps)
+	best = w.ascend(best, maxSteps, func(float64) float64 { return l.Tol })
 	return best.Mixture, math.Max(best.value-first, 0)
 }
 
-// grow returns a mixture with one more component that is worth its price, or nil.
+// roughly is the tolerance for a mixture that may yet grow: the further it has
+// come from a base value, the less its last steps matter.
+func (l Learner) roughly(base float64) func(float64) float64 {
+	return func(value float64) float64 { return min(max(l.Price/30, (value-base-l.Price)/10), l.Price/2) }
+}
+
+// grow returns a mixture with one more component that is worth its price, or else p.
 func (l Learner) grow(w *workspace, p *point) *point {
 	for _, propose := range []func(*point, float64) (Mixture, bool){w.split, w.insert} {
 		m, ok := propose(p, l.Price)
 		if !ok {
 			continue
 		}
-		trial := w.ascend(w.evaluate(m), l.Price/30, trialSteps)
+		trial := w.ascend(w.evaluate(m), trialSteps, l.roughly(p.value))
 		if trial.Len() > p.Len() && trial.value > p.value+l.Price {
 			return trial
 		}
 	}
-	return nil
+	return p
 }

@@ -28,6 +28,9 @@ type workspace struct {
 
 	resp, scores, logProb     []float64 // blocks with a lane for each bin
 	logits, standards, factor []float64
+
+	// derivatives backs the points of one Learn, and is reused by the next.
+	derivatives []float64
 }
 
 // The rows of a block of bins. The first three are the means of 1, s and s².
@@ -55,6 +58,7 @@ func (w *workspace) load(b Bins, scatter float64) {
 	w.logProb = resize(w.logProb, kernel.Width)
 	w.blocks = resize(w.blocks, (len(b.Counts)+kernel.Width-1)/kernel.Width*size)
 	clear(w.blocks)
+	w.derivatives = w.derivatives[:0]
 	for t, s := range b.Means {
 		lane := w.blocks[t/kernel.Width*size+t%kernel.Width:]
 		lane[oneRow*kernel.Width], lane[meanRow*kernel.Width] = 1, s
@@ -63,6 +67,17 @@ func (w *workspace) load(b Bins, scatter float64) {
 }
 
 func resize(x []float64, n int) []float64 { return slices.Grow(x[:0], n)[:n] }
+
+// reserve returns n zeros that last until the next load.
+func (w *workspace) reserve(n int) []float64 {
+	used := len(w.derivatives)
+	if used+n > cap(w.derivatives) {
+		w.derivatives, used = make([]float64, 0, 2*(cap(w.derivatives)+n)), 0
+	}
+	w.derivatives = w.derivatives[:used+n]
+	clear(w.derivatives[used:])
+	return w.derivatives[used:]
+}
 
 // appendLogits appends the coefficients of 1, s and s² in each component's
 // weighted log-density.
@@ -90,7 +105,7 @@ func (w *workspace) eachBlock(m Mixture, do func(lo int, powers, minusCounts []f
 // evaluate returns the penalised log-likelihood of m and its derivatives.
 func (w *workspace) evaluate(m Mixture) *point {
 	n := features * m.Len()
-	storage := make([]float64, n+n*n)
+	storage := w.reserve(n + n*n)
 	p := &point{Mixture: m, gradient: storage[:n], missing: storage[n:]}
 	w.scores, w.standards = resize(w.scores, (2*n+features)*kernel.Width), w.standards[:0]
 	for k, mean := range m.Means {
@@ -128,41 +143,58 @@ func (w *workspace) evaluate(m Mixture) *point {
 	return p
 }
 
-// ascend takes damped Newton steps until one promises less than tol. A damping
-// of 1 gives the EM step, which never loses, and 0 gives Newton's.
-func (w *workspace) ascend(p *point, tol float64, steps int) *point {
+// ascend takes damped Newton steps until one promises less than the tolerance
+// for the value reached. A damping of 1 gives the EM step, which never loses,
+// and 0 gives Newton's.
+func (w *workspace) ascend(p *point, steps int, tolerance func(value float64) float64) *point {
 	const lightest, trusted = 1e-4, 0.011
 	damping := 0.01
+	reach := math.Inf(1) // bounds a step's length, in the metric of the complete data
 	for range steps {
 		if k := floats.MinIdx(p.Weights); p.Len() > 1 && p.count(k, w.total) < 0.5 && p.Weights[k]*w.total < 1 {
 			p = w.evaluate(p.without(k))
 			continue
 		}
 		step, ok := w.direction(p, damping)
-		for stiffened := damping; !ok; step, ok = w.direction(p, stiffened) {
-			if stiffened == 1 {
+		for ; !ok; step, ok = w.direction(p, damping) {
+			if damping == 1 {
 				return p
 			}
-			stiffened = min(3*stiffened, 1)
-			damping = stiffened
+			damping = min(4*damping, 1)
 		}
-		promise := floats.Dot(step, p.gradient) / 2
+		promise, tol := floats.Dot(step, p.gradient)/2, tolerance(p.value)
 		if promise < tol && (damping < trusted || promise < tol/10) {
 			break
 		}
+		length := p.length(step)
+		part := min(1, reach/length)
+		floats.Scale(part, step)
 		next := w.evaluate(p.moved(step))
 		switch gain := next.value - p.value; {
-		case gain > promise/2:
-			p, damping = next, max(damping/4, lightest)
+		case gain > promise*part*(2-part)/2:
+			p, reach = next, 2.5*part*length
+			if part == 1 {
+				damping = max(damping/4, lightest)
+			}
 		case gain > 0:
-			p = next
+			p, reach = next, part*length
 		case damping == 1:
 			return p
 		default:
-			damping = min(8*damping, 1)
+			damping, reach = min(4*damping, 1), part*length/2
 		}
 	}
 	return p
+}
+
+// length returns the size of a step: about the shift of a typical component, in
+// its own deviations.
+func (m Mixture) length(step []float64) float64 {
+	var sum float64
+	for i, s := range step {
+		sum += m.Weights[i/features] * featurePower[i%features] * s * s
+	}
+	return math.Sqrt(sum)
 }
 
 // count returns the number of samples that component k is responsible for.
