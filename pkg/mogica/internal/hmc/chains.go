@@ -98,16 +98,10 @@ func (c *Chains) decide(t *Target, x, gain, scratch []float64) float64 {
 		if g+c.rng.ExpFloat64() > 0 {
 			accepted++
 			c.logProb[lane] = logProb[lane]
-			copyLane(c.X, lane, x, lane)
+			kernel.CopyLane(c.X, lane, x, lane)
 		}
 	}
 	return float64(accepted) / kernel.Width
-}
-
-func copyLane(dst []float64, to int, src []float64, from int) {
-	for at := 0; at < len(dst); at += kernel.Width {
-		dst[at+to] = src[at+from]
-	}
 }
 
 const (

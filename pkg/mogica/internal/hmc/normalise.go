@@ -23,6 +23,7 @@ type Model struct {
 	target *Target // the density of y
 	basis  *mat.Dense
 	centre *mat.VecDense
+	step   float64 // a good leapfrog step for the target
 }
 
 // NewModel prepares to sample the target. It fails unless the filters have rank M.
@@ -47,14 +48,16 @@ func NewModel(t *Target) (*Model, error) {
 		}
 		return moved
 	}
-	m.basis.Scale(radius(in(&root)), &root)
-	m.target = in(m.basis)
+	radius, step := scout(in(&root))
+	radius *= 1 + 1/float64(t.m) // too wide a start costs less than too narrow a one
+	m.basis.Scale(radius, &root)
+	m.target, m.step = in(m.basis), step/radius
 	return m, nil
 }
 
-// radius returns the typical size of an entry of the target's samples, where 1
-// is the size that its stiffness alone would give.
-func radius(t *Target) float64 {
+// scout returns the typical size of an entry of the target's samples, where 1
+// is the size that its stiffness alone would give, and a good leapfrog step.
+func scout(t *Target) (radius, step float64) {
 	c, scratch := NewChains(t.m, 0.3, fit.Rand(0, 0)), make([]float64, t.Job(1).Scratch)
 	row := kernel.NewBlock(1)
 	for lane := range row {
@@ -66,7 +69,7 @@ func radius(t *Target) float64 {
 		c.wander(t, true, scratch)
 	}
 	kernel.LaneDot(row, c.X, c.X)
-	return math.Sqrt(stat.GeometricMean(row, nil) / max(float64(t.m)-1, 0.3))
+	return math.Sqrt(stat.GeometricMean(row, nil) / max(float64(t.m)-1, 0.3)), c.Step
 }
 
 // Normaliser is an estimate of ln Z.
@@ -83,9 +86,10 @@ func (m *Model) Normalise(ctx context.Context) Normaliser {
 	affordable := max(budget/float64(m.target.Job(wanderCost).Cost*kernel.Width), 400)
 	z, work := m.roughly(), 2*roughStages
 	for {
-		// The variance falls in proportion to the work.
-		more := min(1.3*math.Pow(z.StdErr/goal, 2), affordable/float64(work))
-		if z.StdErr <= goal || !(more > 1.5) {
+		// The variance falls in proportion to the work. A quick run can miss a
+		// far tail, and then understates its error, so it is never the last.
+		more := min(max(1.3*math.Pow(z.StdErr/goal, 2), 2000/float64(work)), affordable/float64(work))
+		if !(more > 1.5) {
 			return z
 		}
 		work = int(more * float64(work))
@@ -121,13 +125,13 @@ type population struct {
 	logWeights []float64
 }
 
-// anneal carries chains from the standard normal to the target. The step's
-// length is tuned on the way, which a single chain sways by one part in a block.
+// anneal carries chains from the standard normal to the target. Tuning the step
+// on the way would bias the weights, so it follows the curvature of the two ends.
 func (m *Model) anneal(ctx context.Context, blocks, stages int, seed uint64) (population, error) {
 	t := m.target
 	p := population{make([]*Chains, blocks), kernel.NewBlock(blocks)}
 	_ = t.eachBlock(ctx, blocks, stages, nil, func(w *kernel.Worker, b int) { // its error is that of ctx
-		c, logWeights, squares := NewChains(t.m, 0.3, fit.Rand(seed, b+1)), kernel.Row(p.logWeights, b), kernel.NewBlock(1)
+		c, logWeights, squares := NewChains(t.m, 0, fit.Rand(seed, b+1)), kernel.Row(p.logWeights, b), kernel.NewBlock(1)
 		c.shy, p.blocks[b] = 1, c
 		c.Enter(t, w.Scratch)
 		for stage := 1; stage <= stages && ctx.Err() == nil; stage++ {
@@ -136,8 +140,8 @@ func (m *Model) anneal(ctx context.Context, blocks, stages int, seed uint64) (po
 			kernel.LaneDot(squares, c.X, c.X)
 			floats.AddScaled(logWeights, c.shy-shy, c.logProb)
 			floats.AddScaled(logWeights, (c.shy-shy)/2, squares)
-			c.shy = shy
-			c.wander(t, true, w.Scratch)
+			c.shy, c.Step = shy, 1/math.Sqrt(shy*math.Sqrt(float64(t.m))+(1-shy)/(m.step*m.step))
+			c.wander(t, false, w.Scratch)
 		}
 	})
 	return p, ctx.Err()

@@ -36,7 +36,7 @@ func (m *Model) settle(seed uint64) []*Chains {
 		states[b] = kernel.NewBlock(m.target.m)
 		for lane := range kernel.Width {
 			from := scalar.Pick(weights, rng)
-			copyLane(states[b], lane, p.blocks[from/kernel.Width].X, from%kernel.Width)
+			kernel.CopyLane(states[b], lane, p.blocks[from/kernel.Width].X, from%kernel.Width)
 		}
 	}
 	m.eachSettled(burnIn, nil, func(w *kernel.Worker, b int) {

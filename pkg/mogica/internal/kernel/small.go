@@ -34,6 +34,13 @@ func Carve(memory *[]float64, rows int) []float64 {
 // Span returns rows lo to hi−1 of a block.
 func Span(block []float64, lo, hi int) []float64 { return block[lo*Width : hi*Width] }
 
+// CopyLane copies one sample from the block src to the block dst.
+func CopyLane(dst []float64, to int, src []float64, from int) {
+	for at := 0; at < len(dst); at += Width {
+		dst[at+to] = src[at+from]
+	}
+}
+
 // Fill sets every lane of a block to v.
 func Fill(block []float64, v float64) {
 	for i := range len(block) / Width {

@@ -22,6 +22,9 @@ type pace struct {
 	// softness is the least variance of a component, as a part of its prior's.
 	// Softer priors make the likelihood smoother, and propagation quicker to settle.
 	softness float64
+	// shortest is the least strength of a column, as a part of the average. One
+	// that has shrunk to nothing could not find a source any more.
+	shortest float64
 	tied     bool // learned priors are all alike
 }
 
@@ -83,6 +86,7 @@ func (c *climber) Value() float64 { return c.score }
 func (c *climber) step(ctx context.Context) (float64, error) {
 	c.steps++
 	c.rate -= c.slowing
+	c.scheme.Seed = c.problem.Seed + uint64(c.steps)
 	e, err := c.engine()
 	if err != nil {
 		return 0, err
@@ -106,6 +110,12 @@ func (c *climber) step(ctx context.Context) (float64, error) {
 	if !c.problem.HoldPriors {
 		c.LearnPriors(blur.Step{Rate: rate, Floor: c.softness}, c.tied, g.Priors, c.Expected())
 		c.standardise(factors)
+	}
+	average := math.Sqrt(float64(e.m) / float64(e.d)) // for white data
+	for i, length := range stochastic.Lengths(c.Directions) {
+		if !c.Held[i] && length > 0 {
+			factors[i] = max(factors[i], c.shortest*average/(length*math.Sqrt(c.Priors[i].Variance())))
+		}
 	}
 	stochastic.ScaleColumns(c.Directions, factors)
 	return g.Score, nil

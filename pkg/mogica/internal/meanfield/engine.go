@@ -46,6 +46,10 @@ type Scheme struct {
 	// Lead is the number of sweeps of Propagation that give Naive and LinearResponse
 	// their first means. With little noise they take very long from the priors' means.
 	Lead int
+	// Particles, for Propagation under mixtures, corrects the likelihood by
+	// importance sampling from the Seed, and leaves one random term of the posterior.
+	Particles int
+	Seed      uint64
 }
 
 // Default returns the most accurate scheme that is affordable for M channels and D sources.

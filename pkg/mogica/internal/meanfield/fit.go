@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/opt"
@@ -23,6 +21,7 @@ const (
 	refineRounds = 4
 )
 
+var refineParticles = 8
 var fitRate = 0.1
 
 // Fit fits p_A in three stages. The search takes quick, noisy steps under
@@ -50,11 +49,16 @@ type fitter struct {
 
 func newFitter(p fit.Problem) *fitter {
 	return &fitter{Problem: p, log: stochastic.NewLog(p.Control), rng: fit.Rand(p.Seed, 0), quick: pace{
-		scheme: Scheme{Method: Pooled, Sweeps: 4, Part: 0.7, Reach: 1},
-		batch:  2 * kernel.Width * (1 + p.Sources/48), rate: fitRate, softness: 0.03,
+		scheme: Scheme{Method: Pooled, Sweeps: 3, Part: 0.7, Reach: 1},
+		batch:  2 * kernel.Width * max(1, (p.Data.Dim()+3)/7), rate: fitRate, softness: 0.03, shortest: 0.3,
 		tied: p.Priors == nil && len(p.Held) == 0,
 	}}
 }
+
+// small reports whether the fit needs particles, and can afford them.
+func (f *fitter) small() bool { return f.Data.Dim()*f.Data.Dim()*f.Sources <= 16*16*48 }
+
+var sampled = Scheme{Method: Propagation, Sweeps: 4, Part: 0.6, Reach: 1, Particles: 4}
 
 // firstPrior is where a learned prior starts: peaked, with unit variance.
 var firstPrior = scalar.Centred([]float64{0.5, 0.3, 0.2}, []float64{0.1, 0.7, 3.7})
@@ -98,9 +102,10 @@ func (f *fitter) search(ctx context.Context) {
 // repair races the model against copies in which the least useful column has
 // been moved, until several in a row have lost.
 func (f *fitter) repair(ctx context.Context) {
-	patience := 3
-	if f.Sources > 48 {
-		patience = 1
+	patience := 1
+	if f.small() {
+		patience = 8
+		f.best.scheme, f.best.softness = sampled, 0.01
 	}
 	for tries, losses := 0, 0; tries < f.Sources && losses < patience && f.log.Open(ctx); tries++ {
 		trial := f.best.clone()
@@ -122,7 +127,7 @@ func (f *fitter) repair(ctx context.Context) {
 // moveWeakest splits the column whose strength has the given rank, since a
 // column that stands for two sources grows long. The second half takes the
 // place of the column that adds least to the others. It reports whether it could.
-func (c *climber) moveWeakest(rank int, rng *rand.Rand) bool {
+func (c *climber) moveWeakest(attempt int, rng *rand.Rand) bool {
 	a := c.Directions
 	gram := kernel.Product(a.T(), a)
 	var free []int
@@ -135,19 +140,18 @@ func (c *climber) moveWeakest(rank int, rng *rand.Rand) bool {
 				nearest = max(nearest, dot*dot/(gram.At(i, i)*gram.At(j, j)))
 			}
 		}
-		if use[i] = strength[i] * (1 - nearest); c.Held[i] {
-			use[i] = math.Inf(1)
-		} else {
+		if use[i] = strength[i] * (1 - nearest); !c.Held[i] {
 			free = append(free, i)
 		}
 	}
-	weakest := floats.MinIdx(use)
-	free = slices.DeleteFunc(free, func(i int) bool { return i == weakest })
-	if rank >= len(free) {
+	if len(free) < 2 {
 		return false
 	}
+	slices.SortStableFunc(free, func(i, j int) int { return cmp.Compare(use[i], use[j]) })
+	weakest := free[attempt%3/2]
+	free = slices.DeleteFunc(free, func(i int) bool { return i == weakest })
 	slices.SortStableFunc(free, func(i, j int) int { return cmp.Compare(strength[j], strength[i]) })
-	strong, r := free[rank], a.RawMatrix().Rows
+	strong, r := free[attempt*2/3%len(free)], a.RawMatrix().Rows
 	ratio := math.Sqrt(c.Priors[strong].Variance() / c.Priors[weakest].Variance())
 	for j := range r {
 		half, apart := a.At(j, strong)/math.Sqrt2, 0.2*rng.NormFloat64()*math.Sqrt(gram.At(strong, strong)/float64(r))
@@ -160,7 +164,11 @@ func (c *climber) moveWeakest(rank int, rng *rand.Rand) bool {
 func (f *fitter) refine(ctx context.Context) {
 	c, scheme := f.best, Default(f.Data.Dim(), f.Sources)
 	scheme.Sweeps, scheme.Part, scheme.Reach = 8, 0.5, 1
-	c.pace = pace{scheme: scheme, batch: c.pool.BatchSize(f.Sources), softness: 0.003}
+	if f.small() {
+		scheme.Sweeps, scheme.Particles = 6, refineParticles
+	}
+	c.pace = pace{scheme: scheme, batch: c.pool.BatchSize(f.Sources), softness: 0.003, shortest: 0.01}
+	c.batch = max(c.batch, f.quick.batch)
 	for round := 0; round < refineRounds && f.log.Open(ctx); round++ {
 		c.rate = fitRate * (1 - float64(round)/refineRounds)
 		c.slowing = fitRate / (refineRounds * roundSteps)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/blur"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
@@ -16,28 +17,30 @@ type state struct {
 	blurred                       blur.Result
 	pool                          []float64 // two rows
 	temp, logProb                 []float64 // one row each
-	solver                        []float64
+	start                         int       // the index of the first sample
+	particles, solver             []float64
 }
 
 // scratch returns the length of a state's memory.
 func (e *Engine) scratch() int {
-	return (3*e.m + 6*e.d + e.blurRows + 4 + e.gaussian.rows()) * kernel.Width
+	return (3*e.m + 6*e.d + e.blurRows + 4 + e.gaussian.rows() + e.particleRows()) * kernel.Width
 }
 
 // cost estimates the multiply-adds for one sample, as kernel.Job counts them.
 func (e *Engine) cost() int {
-	return (e.Lead + e.Sweeps + 2) * (e.gaussian.cost() + e.d*(2*e.m+25*e.blurRows))
+	return (e.Lead + e.Sweeps + 2*e.Particles + 2) * (e.gaussian.cost() + e.d*(2*e.m+25*e.blurRows))
 }
 
-// newState lays out memory for the block x. The sites start at the priors' moments.
-func (e *Engine) newState(memory, x []float64) state {
+// newState lays out memory for a block. The sites start at the priors' moments.
+func (e *Engine) newState(memory []float64, b kernel.Block) state {
 	take := func(rows int) []float64 { return kernel.Carve(&memory, rows) }
 	s := state{
 		x: take(e.m), residual: take(e.m), u: take(e.m),
 		r: take(e.d), c: take(e.d), mu: take(e.d), tau: take(e.d), mean: take(e.d), variance: take(e.d),
 		blurred: take(e.blurRows), pool: take(2), temp: take(1), logProb: take(1), solver: take(e.gaussian.rows()),
+		particles: take(e.particleRows()), start: b.Start,
 	}
-	kernel.Mul(s.x, e.toBasis.RawMatrix().Data, x)
+	kernel.Mul(s.x, e.toBasis.RawMatrix().Data, b.X)
 	for i := range e.d {
 		kernel.Fill(kernel.Row(s.r, i), e.mean[i])
 		kernel.Fill(kernel.Row(s.c, i), e.variance[i])
@@ -48,16 +51,23 @@ func (e *Engine) newState(memory, x []float64) state {
 // infer leaves the posterior in s.mean, s.variance and s.logProb. Unless sums is
 // empty it adds each source's blur.Sums to it, with the given weights.
 func (e *Engine) infer(s *state, sums, weights []float64) {
-	if e.factorial == nil {
+	switch {
+	case e.factorial != nil:
+		if e.Lead > 0 {
+			e.propagate(s, e.Lead)
+			kernel.AddTimes(s.r, s.c, s.mu)
+		}
+		e.factorial.infer(s, sums, weights)
+	case e.Particles > 0:
+		e.propagate(s, e.Sweeps)
+		logProb := e.sample(s, fit.Rand(e.Seed, s.start))
+		e.condition(s)
+		e.conclude(s, sums, weights)
+		s.logProb = logProb
+	default:
 		e.propagate(s, e.Sweeps)
 		e.conclude(s, sums, weights)
-		return
 	}
-	if e.Lead > 0 {
-		e.propagate(s, e.Lead)
-		kernel.AddTimes(s.r, s.c, s.mu)
-	}
-	e.factorial.infer(s, sums, weights)
 }
 
 // propagate moves the sites, and ends by conditioning on them.
@@ -118,31 +128,43 @@ func (e *Engine) moveTogether(s *state) {
 func (e *Engine) conclude(s *state, sums, weights []float64) {
 	copy(s.mean, s.r)
 	kernel.AddTimes(s.mean, s.c, s.mu)
+	e.gaussianLogProb(s)
+	for i, prior := range e.priors {
+		e.weigh(s, i)
+		s.blurred.Variance(kernel.Row(s.variance, i), kernel.Row(s.tau, i))
+		e.priorSums(sums, i).Add(prior, s.blurred, kernel.Row(s.mu, i), weights)
+		e.addRatio(s.logProb, s, i)
+	}
+}
 
-	// s.logProb first gathers −2 ln N(x; Ar, R), up to a constant.
+// gaussianLogProb sets s.logProb to ln N(x; Ar, R).
+func (e *Engine) gaussianLogProb(s *state) {
 	e.gaussian.logDet(s.logProb, s)
 	kernel.LaneDot(s.temp, s.u, s.residual)
 	kernel.Plus(s.logProb, s.logProb, s.temp)
 	kernel.Affine(s.logProb, s.logProb, -0.5, e.constant)
+}
 
+// weigh forms source i's cavity, and blurs its prior by it.
+func (e *Engine) weigh(s *state, i int) {
+	mu, tau := kernel.Row(s.mu, i), kernel.Row(s.tau, i)
+	kernel.Clamp(tau, tau, 1e-9/e.variance[i], math.Inf(1)) // a wider cavity would round the variance away
+	kernel.Cavity(mu, tau, kernel.Row(s.r, i), kernel.Row(s.c, i))
+	e.priors[i].Blur(s.blurred, mu, tau)
+}
+
+// addRatio follows weigh. It adds to the row dst the logarithm of the prior over
+// the site, both seen through the cavity: Z/N(μ; r, c+τ).
+func (e *Engine) addRatio(dst []float64, s *state, i int) {
 	spread, miss := kernel.Row(s.pool, 0), kernel.Row(s.pool, 1)
-	for i, prior := range e.priors {
-		mu, tau, r, c := kernel.Row(s.mu, i), kernel.Row(s.tau, i), kernel.Row(s.r, i), kernel.Row(s.c, i)
-		copy(miss, mu)
-		kernel.Cavity(mu, tau, r, c)
-		prior.Blur(s.blurred, mu, tau)
-		s.blurred.Variance(kernel.Row(s.variance, i), tau)
-		e.priorSums(sums, i).Add(prior, s.blurred, mu, weights)
-
-		// Divide Z by the site seen through the cavity, N(μ; r, c+τ).
-		kernel.Plus(spread, c, tau)
-		kernel.Times(miss, miss, miss)
-		kernel.Affine(miss, miss, 0.5, 0)
-		kernel.AddTimes(s.logProb, miss, spread)
-		kernel.Sqrt(spread, spread)
-		kernel.Times(s.blurred.Total(), s.blurred.Total(), spread)
-		s.blurred.AddLog(s.logProb)
-	}
+	kernel.Plus(spread, kernel.Row(s.c, i), kernel.Row(s.tau, i))
+	kernel.Minus(miss, kernel.Row(s.mu, i), kernel.Row(s.r, i))
+	kernel.Sqrt(spread, spread)
+	kernel.Over(miss, miss, spread)
+	kernel.Affine(s.temp, miss, 0.5, 0)
+	kernel.AddTimes(dst, miss, s.temp)
+	kernel.Times(s.blurred.Total(), s.blurred.Total(), spread)
+	s.blurred.AddLog(dst)
 }
 
 // priorSums returns the part of sums that belongs to source i.

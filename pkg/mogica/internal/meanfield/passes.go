@@ -20,7 +20,7 @@ type Posterior struct {
 // The only error, here and in the other passes, is that of ctx.
 func (e *Engine) Each(ctx context.Context, data *kernel.Data, body func(b kernel.Block, p Posterior)) error {
 	return data.Each(ctx, kernel.Job{Cost: e.cost(), Scratch: e.scratch()}, func(w *kernel.Worker, b kernel.Block) {
-		s := e.newState(w.Scratch, b.X)
+		s := e.newState(w.Scratch, b)
 		e.infer(&s, nil, nil)
 		body(b, Posterior{s.mean, s.variance, s.logProb})
 	})
@@ -42,7 +42,7 @@ func (e *Engine) Variances(ctx context.Context, data *kernel.Data, dst *mat.Dens
 func (e *Engine) Score(ctx context.Context, data *kernel.Data) (float64, error) {
 	sum := []float64{0}
 	err := data.Each(ctx, kernel.Job{Cost: e.cost(), Scratch: e.scratch(), Sum: sum}, func(w *kernel.Worker, b kernel.Block) {
-		s := e.newState(w.Scratch, b.X)
+		s := e.newState(w.Scratch, b)
 		e.infer(&s, nil, nil)
 		w.Sum[0] += floats.Dot(s.logProb, b.Weights)
 	})
@@ -83,7 +83,7 @@ func (e *Engine) Gradient(ctx context.Context, data *kernel.Data) (Gradient, err
 	sums := make([]float64, 1+e.m*(e.d+e.m)+priors+e.gaussian.pullLen())
 	err := data.Each(ctx, kernel.Job{Cost: e.cost(), Scratch: e.scratch(), Sum: sums}, func(w *kernel.Worker, b kernel.Block) {
 		score, push, information, byPrior, pull := e.cut(w.Sum, e.m, priors)
-		s := e.newState(w.Scratch, b.X)
+		s := e.newState(w.Scratch, b)
 		e.infer(&s, byPrior, b.Weights)
 		score[0] += floats.Dot(s.logProb, b.Weights)
 		kernel.Weigh(s.residual, s.u, b.Weights)
@@ -131,7 +131,7 @@ func (e *Engine) Expect(ctx context.Context, data *kernel.Data, memory *Memory) 
 	sums := make([]float64, 1+e.d*(e.m+e.d)+priors)
 	err := data.Each(ctx, kernel.Job{Cost: e.cost(), Scratch: e.scratch(), Sum: sums}, func(w *kernel.Worker, b kernel.Block) {
 		score, xs, ss, byPrior, _ := e.cut(w.Sum, e.d, priors)
-		s := e.newState(w.Scratch, b.X)
+		s := e.newState(w.Scratch, b)
 		if memory != nil {
 			kept := memory.sites[2*e.d*b.Start:]
 			r, c := kernel.Carve(&kept, e.d), kernel.Carve(&kept, e.d)
