@@ -20,8 +20,8 @@ type AttiasOptions struct {
 	// where that keeps the exact sum affordable. An Attias Start brings its own.
 	Components int
 	// Variational replaces the exact posterior by a factorised one. With D ≤ M a
-	// fit does so by itself once the exact sum is too long. With D > M it tends
-	// to shrink columns of A away, so there it must be asked for.
+	// fit does so by itself once the exact sum is too long. With D > M it
+	// misplaces or loses columns of A, so there it must be asked for.
 	Variational bool
 	// NoiseVariance, if positive, is the variance of the noise in each channel.
 	// Otherwise a full noise covariance is learned.
