@@ -18,8 +18,17 @@ var errEigen = errors.New("the eigendecomposition failed, as it does when values
 // leadingEigen returns the k largest eigenvalues of the symmetric n×n matrix s,
 // largest first, and their eigenvectors as rows.
 func leadingEigen(s []float64, n, k int) (values, vectors []float64, err error) {
+	if !finite(floats.Sum(s)) {
+		return nil, nil, errEigen
+	}
+	// gonum finds every eigenvector, which takes longer from here up, soon many times as long.
+	if n >= min(32+k, 80) {
+		if values, vectors = lanczosEigen(s, n, k); values != nil {
+			return values, vectors, nil
+		}
+	}
 	var eigen mat.EigenSym
-	if !finite(floats.Sum(s)) || !eigen.Factorize(mat.NewSymDense(n, s), true) {
+	if !eigen.Factorize(mat.NewSymDense(n, s), true) {
 		return nil, nil, errEigen
 	}
 	values, vectors = make([]float64, k), make([]float64, k*n)
@@ -73,34 +82,35 @@ func (t *table) wideAxes(k int) (values, axes []float64, err error) {
 			copy(part(axes, i, m)[from:], kernel.Row(y, i))
 		}
 	})
-	for i, value := range values {
-		axis := part(axes, i, m)
-		if !(value > emptyVariance*values[0]) {
-			// The data do not fill this direction, so any new one will do.
-			rng := fit.Rand(0, i)
-			for j := range axis {
-				axis[j] = rng.NormFloat64()
-			}
-		}
-		if value < 1e-4*values[0] { // rounding in u is magnified along the leading axes
-			reject(axis, axes[:i*m])
-			reject(axis, axes[:i*m])
-		}
+	if values[k-1] < 1e-4*values[0] {
+		straighten(axes, values)
+	}
+	for axis := range slices.Chunk(axes, m) {
 		floats.Scale(1/floats.Norm(axis, 2), axis)
 	}
 	return values, axes, nil
 }
 
+// straighten makes the axes orthonormal. Rounding tilts those of small variance
+// towards the leading ones, and is all there is to those of none.
+func straighten(axes, values []float64) {
+	m, rng := len(axes)/len(values), fit.Rand(0, 0)
+	done := newRowSet(m, len(values))
+	v := done.vector()
+	for i, value := range values {
+		if copy(v, part(axes, i, m)); value > emptyVariance*values[0] {
+			done.orthonormalise(v)
+		} else {
+			v = done.random(rng)
+		}
+		done.add(v)
+		copy(part(axes, i, m), v)
+	}
+}
+
 // emptyVariance is the share of the largest variance below which a direction
 // holds only rounding.
 const emptyVariance = 1e-13
-
-// reject removes from v its parts along the orthonormal rows of basis.
-func reject(v, basis []float64) {
-	for b := range slices.Chunk(basis, len(v)) {
-		floats.AddScaled(v, -floats.Dot(v, b), b)
-	}
-}
 
 // eachColumns calls body with blocks whose lanes are the table's columns, from
 // the given one on. Row i holds √(w_i/Σw)·(x_i − mean). The job's cost is that

@@ -1,6 +1,7 @@
 package latent
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -134,15 +135,14 @@ func (c *correlation) step(next, params []float64) (float64, error) {
 
 // search returns the noise variances of the most promising start. The first is
 // Jöreskog's, a share of what the other columns leave unexplained in each one,
-// and the others take random shares.
+// and the others take random shares. By default they run only if there is doubt.
 func (c *correlation) search(ctx context.Context, control fit.Control) []float64 {
-	const searchTol, firstSteps, mostSteps = 1e-5, 4, 100
+	const searchTol, firstSteps, mostSteps, defaultStarts = 1e-5, 4, 100, 10
 	inverse := slices.Clone(c.r)
 	for i := range c.p {
 		inverse[i*c.p+i] += leastUniqueness
 	}
 	kernel.InvertSPD(inverse, c.p, make([]float64, 1))
-	field := make([]*em.Loop, control.Starts)
 	start := func(s int) []float64 {
 		noise, rng := make([]float64, c.p), fit.Rand(control.Seed, s)
 		for i := range noise {
@@ -152,13 +152,44 @@ func (c *correlation) search(ctx context.Context, control fit.Control) []float64
 			}
 			noise[i] = share / inverse[i*c.p+i]
 		}
+		if s%2 == 1 {
+			noise[rng.IntN(c.p)] /= 100 // rival optima often spend a factor on one column
+		}
 		return noise
 	}
-	opt.Each(len(field), func(s int) {
-		field[s] = em.NewLoop(c.step, start(s), em.Options{Tol: searchTol, MaxIter: control.MaxIter})
-	})
-	if res, _ := opt.Race(ctx, field, firstSteps, mostSteps).Result(); res.Params != nil {
-		return res.Params
+	options := em.Options{Tol: searchTol, MaxIter: control.MaxIter}
+	field := make([]*em.Loop, cmp.Or(control.Starts, defaultStarts))
+	field[0] = em.NewLoop(c.step, start(0), options)
+	field[0].Advance(ctx, 2)
+	first, err := field[0].Result()
+	if err != nil {
+		return start(0) // refining it reports what is wrong
 	}
-	return start(0) // refining it reports what is wrong
+	if control.Starts == 0 && c.clearCut(bounded(first.Params)) {
+		return first.Params
+	}
+	opt.Each(len(field)-1, func(s int) { field[1+s] = em.NewLoop(c.step, start(1+s), options) })
+	best, _ := opt.Race(ctx, field, firstSteps, mostSteps).Result() // it is at least as good as the first
+	return best.Params
+}
+
+// clearCut reports whether the factors that go with the given noise leave no room
+// for a rival optimum: either they leave nothing unexplained, or the weakest of
+// them is well above all that they do leave.
+func (c *correlation) clearCut(noise []float64) bool {
+	w, err := c.loadings(noise)
+	if err != nil {
+		return false
+	}
+	fitted, misfit, strengths := kernel.Product(w, w.T()), 0.0, make([]float64, c.k)
+	for i, psi := range noise {
+		fitted.Set(i, i, fitted.At(i, i)+psi)
+		for j, r := range part(c.r, i, c.p) {
+			misfit += (r - fitted.At(i, j)) * (r - fitted.At(i, j)) / (psi * noise[j])
+		}
+		for h, v := range w.RawRowView(i) {
+			strengths[h] += v * v / psi
+		}
+	}
+	return math.Sqrt(misfit) < max(floats.Min(strengths)/4, 1e-6)
 }

@@ -24,7 +24,7 @@ type FAOptions struct {
 	Weights    []float64  // one for each row; nil means that all are 1
 	Start      *FA        // the model to begin from, in place of a search
 	Hold       FactorHold // the parameters of Start that stay fixed
-	Starts     int        // the number of starts to search; 0 means 4
+	Starts     int        // the number of starts to search; 0 means 10, or 1 if its factors are clear-cut
 	Seed       uint64
 	MaxIter    int     // 0 means 5000
 	Tol        float64 // what Score may still have to gain when the fit stops; 0 means 1e-8
@@ -32,7 +32,7 @@ type FAOptions struct {
 }
 
 func (o FAOptions) control() fit.Control {
-	return fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: o.Tol, Starts: cmp.Or(o.Starts, 4), Progress: o.Progress}
+	return fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: o.Tol, Starts: o.Starts, Progress: o.Progress}
 }
 
 // FitFA fits factor analysis by maximum likelihood.

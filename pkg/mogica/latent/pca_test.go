@@ -12,7 +12,7 @@ import (
 )
 
 func TestPCAAgreesWithGonum(t *testing.T) {
-	for _, c := range []struct{ n, m, k int }{{200, 5, 5}, {31, 300, 6}, {301, 120, 4}, {90, 90, 40}, {150, 400, 3}} {
+	for _, c := range []struct{ n, m, k int }{{200, 5, 5}, {31, 300, 6}, {301, 120, 4}, {90, 90, 40}, {150, 400, 3}, {160, 140, 140}} {
 		x, weights := factorData(random(1), c.n, c.m, 2), make([]float64, c.n)
 		for i := range weights {
 			weights[i] = float64(1 + i%3)
@@ -65,4 +65,13 @@ func TestWidePCA(t *testing.T) {
 	gappy := withGaps(random(2), factorData(random(3), 30, 400, 2), 0.1)
 	ppca := must(latent.FitPPCA(t.Context(), gappy, latent.PPCAOptions{Components: 2}))
 	near(t, "pPCA's score after another step", must(must(ppca.Step(gappy, latent.FactorHold{})).Score(gappy)), ppca.Status().Score, 1e-7)
+}
+
+func TestPCAOfLowRankHasOrthonormalAxes(t *testing.T) {
+	var x mat.Dense
+	x.Mul(normals(random(1), 200, 7), normals(random(2), 7, 150))
+	near(t, "the rank", float64(must(latent.FitPCA(t.Context(), &x, latent.PCAOptions{})).Components()), 7, 0)
+	p := must(latent.FitPCA(t.Context(), &x, latent.PCAOptions{Components: 150}))
+	must(latent.NewPCA(nil, p.Axes(), p.Variances()))
+	nearMatrix(t, "the rebuilt data", must(p.Reconstruct(must(p.Transform(&x)))), &x, 1e-10)
 }
