@@ -21,7 +21,11 @@ func (m *model) newEngine() (engine, error) {
 		return newSamplingEngine(m)
 	}
 	terms, err := m.terms()
-	return sumEngine{terms}, err
+	e := sumEngine{Model: terms}
+	if prior, ok := m.prior.(*IMoG); ok && m.filter {
+		e.filters, e.sources = m.white.T(), prior.sources
+	}
+	return e, err
 }
 
 // solve hands the problem to the fitter for the chosen method.

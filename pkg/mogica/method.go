@@ -10,6 +10,7 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/square"
 )
 
 // Method says how a model's likelihood is computed.
@@ -87,17 +88,36 @@ func (f form) method(asked Method, affordable bool) (Method, error) {
 }
 
 // sumEngine is the engine of ExactSum.
-type sumEngine struct{ *exact.Model }
+type sumEngine struct {
+	*exact.Model
+	// For p_W with an IMoG prior only Z needs the sum, and these give the rest.
+	filters mat.Matrix // D×R
+	sources []Mixture1D
+}
 
 func (e sumEngine) logProb(z []float64) float64 { return e.LogProb(z) }
 
 func (e sumEngine) score(data *kernel.Data) (float64, error) {
-	return e.Score(context.Background(), data)
+	if e.sources == nil {
+		return e.Score(context.Background(), data)
+	}
+	unnormalised, err := square.Evaluate(context.Background(), data, e.filters, e.sources, nil)
+	return unnormalised - e.LogZ(), err
 }
 
 func (e sumEngine) gradient(data *kernel.Data) (float64, *mat.Dense, error) {
-	score, g, err := e.Gradient(context.Background(), data)
-	return score, g.Directions, err
+	if e.sources == nil {
+		score, g, err := e.Gradient(context.Background(), data)
+		return score, g.Directions, err
+	}
+	var pull mat.Dense
+	unnormalised, err := square.Evaluate(context.Background(), data, e.filters, e.sources, &pull)
+	if err != nil {
+		return 0, nil, err
+	}
+	g := e.NormaliserGradient().Directions
+	g.Add(g, pull.T())
+	return unnormalised - e.LogZ(), g, nil
 }
 
 func (e sumEngine) means(data *kernel.Data, dst *mat.Dense) error {

@@ -34,10 +34,7 @@ func (m *Model) Score(ctx context.Context, data *kernel.Data) (float64, error) {
 
 // Gradient returns Score and its derivatives.
 func (m *Model) Gradient(ctx context.Context, data *kernel.Data) (float64, Gradient, error) {
-	parts := make([]table, len(m.parts))
-	for i, part := range m.parts {
-		parts[i] = newTable(part.len(), m.r)
-	}
+	parts := m.zeroParts()
 	score, f := -m.logZ, m.features.Len(m.r)
 	for _, g := range m.groups {
 		sums := make([]float64, len(g.mixture.Coef))
@@ -63,6 +60,21 @@ func (m *Model) Gradient(ctx context.Context, data *kernel.Data) (float64, Gradi
 		fold(m.normaliserSlopes(), parts)
 	}
 	return score, m.chain(parts), nil
+}
+
+// NormaliserGradient returns the gradient of p_W's −ln Z.
+func (m *Model) NormaliserGradient() Gradient {
+	parts := m.zeroParts()
+	fold(m.normaliserSlopes(), parts)
+	return m.chain(parts)
+}
+
+func (m *Model) zeroParts() []table {
+	parts := make([]table, len(m.parts))
+	for i, part := range m.parts {
+		parts[i] = newTable(part.len(), m.r)
+	}
+	return parts
 }
 
 // gaussianSlope turns term k's moments n, Σr·x and Σr·xxᵀ into the derivatives

@@ -39,22 +39,12 @@ func Weigh(dst, x, weights []float64) {
 	weigh(dst[:len(x)], x, weights[:Width])
 }
 
-// weighGo is Weigh for rows as long as weights, a multiple of vector.
 func weighGo(dst, x, weights []float64) {
-	for n := len(weights); len(x) > 0; dst, x = dst[n:], x[n:] {
-		to, from := dst[:n], x[:n]
-		for t, w := range weights {
-			to[t] = from[t] * w
-		}
-	}
-}
-
-// subWeightedGo subtracts from dst what weighGo would store in it.
-func subWeightedGo(dst, x, weights []float64) {
-	for n := len(weights); len(x) > 0; dst, x = dst[n:], x[n:] {
-		to, from := dst[:n], x[:n]
-		for t, w := range weights {
-			to[t] -= from[t] * w
+	ws := lanesOf(weights, 0)
+	for i := range len(x) / Width {
+		to, from := lanesOf(dst, i), lanesOf(x, i)
+		for t := 0; t < Width-1; t += 2 {
+			to[t], to[t+1] = from[t]*ws[t], from[t+1]*ws[t+1]
 		}
 	}
 }

@@ -91,31 +91,63 @@ func softmaxGo(logits, top, sum []float64) {
 	tops, sums, rows := lanesOf(top, 0), lanesOf(sum, 0), len(logits)/Width
 	// Go's min takes fewer instructions than its max, so work with negatives.
 	fill(tops[:], math.MaxFloat64)
-	for i := range rows {
-		for t, v := range lanesOf(logits, i) {
-			tops[t] = min(tops[t], -v)
+	for i := 0; i < rows; i += 4 {
+		a, b, c, d := fourRows(logits, i, nil)
+		for t := range tops {
+			tops[t] = min(tops[t], -a[t], -b[t], -c[t], -d[t])
 		}
 	}
 	for t, v := range tops {
 		tops[t], sums[t] = -v, 0
 	}
 	for i := range rows {
-		expRow(lanesOf(logits, i), tops, sums)
+		expNegative(lanesOf(logits, i), tops)
+	}
+	for i := 0; i < rows; i += 4 {
+		a, b, c, d := fourRows(logits, i, lanesOf(zeros, 0))
+		for t := range sums {
+			sums[t] += a[t] + b[t] + (c[t] + d[t])
+		}
 	}
 }
 
-func expRow(row, tops, sums *laneArray) {
-	// Negative numbers are ordered like their bits, so an integer min clamps
-	// them without a branch. At this floor, powerOfTwo is exactly 0.
-	floor := math.Float64bits(-1023 * expSteps)
-	_, _ = tops[0], sums[0]
-	for t, v := range row {
-		steps := math.Float64frombits(min(math.Float64bits((v-tops[t])*(1/expStep)), floor))
-		rounded := steps + rounder
-		r := steps - (rounded - rounder)
-		e := powerOfTwo(rounded) * (1 + r*(expStep+r*(expSquare*expStep*expStep+r*(expStep*expStep*expStep/6))))
-		row[t] = e
-		sums[t] += e
+// fourRows returns rows i to i+3 of a block. For any past its end it returns
+// filler or, if that is nil, row i.
+func fourRows(block []float64, i int, filler *laneArray) (a, b, c, d *laneArray) {
+	if filler == nil {
+		filler = lanesOf(block, i)
+	}
+	rows := [4]*laneArray{filler, filler, filler, filler}
+	for j := range min(4, len(block)/Width-i) {
+		rows[j] = lanesOf(block, i+j)
+	}
+	return rows[0], rows[1], rows[2], rows[3]
+}
+
+// expConstants is a variable, so that the compiler keeps its values in registers.
+var expConstants = [...]float64{1 / expStep, rounder, 1, expStep, expSquare * expStep * expStep, expStep * expStep * expStep / 6}
+
+// expNegative sets row = exp(row − tops), where no difference may be positive.
+// Two short loops overlap their iterations better than one long one would.
+func expNegative(row, tops *laneArray) {
+	// Negative numbers are ordered like their bits, so they can be compared without
+	// a branch. Results below 2⁻⁵⁰⁰ would make slow, subnormal products later; they
+	// go to the floor, where powerOfTwo is exactly 0.
+	negligible, floor := math.Float64bits(-500*expSteps), math.Float64bits(-1023*expSteps)
+	c := &expConstants
+	scale, shift, c0, c1, c2, c3 := c[0], c[1], c[2], c[3], c[4], c[5]
+	_, _ = row[0], tops[0]
+	for t := range row {
+		steps := math.Float64bits((row[t] - tops[t]) * scale)
+		if steps > negligible {
+			steps = floor
+		}
+		row[t] = math.Float64frombits(steps)
+	}
+	for t := range row {
+		rounded := row[t] + shift
+		r := row[t] - (rounded - shift)
+		row[t] = powerOfTwo(rounded) * (c0 + r*c1 + r*r*(c2+r*c3))
 	}
 }
 

@@ -59,14 +59,13 @@ type plan struct {
 	kept           bool
 }
 
-var (
+const (
 	// Above maxKept components, their terms are computed twice rather than stored.
-	maxKept = 4096
+	maxKept        = 4096
+	componentGroup = 240
 	// Features are expanded all at once up to maxFeatures, and otherwise in groups.
-	maxFeatures  = 256
+	maxFeatures  = 384
 	featureGroup = 24
-	smallGroup   = 24
-	largeGroup   = 240
 )
 
 func (m Mixture) plan(dim int) plan {
@@ -76,12 +75,9 @@ func (m Mixture) plan(dim int) plan {
 		panic(badShape)
 	}
 	p.kept = p.k <= maxKept
-	p.kGroup, p.fGroup = min(p.k, largeGroup), p.f
+	p.kGroup, p.fGroup = min(p.k, componentGroup), p.f
 	if p.f > maxFeatures {
 		p.fGroup = featureGroup
-	}
-	if p.f <= 12 && p.k > 2*smallGroup {
-		p.kGroup = smallGroup
 	}
 	p.groups = (p.k + p.kGroup - 1) / p.kGroup
 	return p

@@ -139,7 +139,7 @@ func (p problem) checkPosterior(t *testing.T, rng *rand.Rand) {
 func TestMixtureMatchesGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 1))
 	for _, features := range []Features{Centred, Full, Diagonal, Linear} {
-		for _, c := range [][3]int{{1, 1, 1}, {301, 1, 3}, {257, 2, 8}, {128, 3, 64}, {135, 4, 257}, {150, 7, 5}, {140, 25, 3}, {9, 2, maxKept + 5}} {
+		for _, c := range [][3]int{{1, 1, 1}, {301, 1, 3}, {257, 2, 8}, {128, 3, 64}, {135, 4, 257}, {150, 7, 5}, {140, 28, 3}, {9, 2, maxKept + 5}} {
 			p := newProblem(t, rng, features, c[0], c[1], c[2])
 			t.Run(fmt.Sprint(features, c), func(t *testing.T) {
 				onEveryPath(t, func(t *testing.T) {

@@ -21,10 +21,7 @@ type Posterior struct {
 
 // claim takes the posterior's memory from scratch, and returns the rest.
 func (p *Posterior) claim(scratch []float64) []float64 {
-	take := func(rows int) (block []float64) {
-		block, scratch = scratch[:rows*Width], scratch[rows*Width:]
-		return block
-	}
+	take := func(rows int) []float64 { return Carve(&scratch, rows) }
 	p.LogProb, p.sum, p.spare = take(1), take(1), take(1)
 	p.features, p.scaled = take(p.fGroup), take(p.fGroup)
 	p.scales, p.totals, p.terms = take(p.groups), take(p.groups), take(p.termRows())
@@ -43,12 +40,10 @@ func (p *Posterior) infer(x []float64) {
 		p.computeTerms(g, Row(p.scales, g), Row(p.totals, g))
 	}
 	softmax(p.scales, p.LogProb, p.sum)
-	clear(p.spare)
-	for g := range p.groups {
-		subWeighted(p.spare, Row(p.totals, g), Row(p.scales, g))
-	}
 	clear(p.sum)
-	subWeighted(p.sum, p.spare, ones)
+	for g := range p.groups {
+		AddTimes(p.sum, Row(p.totals, g), Row(p.scales, g))
+	}
 	normalise(p.LogProb, p.sum)
 	weigh(p.scales, p.scales, p.sum)
 }

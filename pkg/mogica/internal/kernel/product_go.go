@@ -77,15 +77,15 @@ func outerGo(sums, p, q []float64, stride int) {
 		next := min(i+1, rows-1)
 		p0, p1 := lanesOf(p, i), lanesOf(p, next)
 		for j := 0; j < cols; {
-			var dots [2][4]float64
+			var dots [2][3]float64
 			var used int
 			switch cols - j {
-			case 1, 2:
+			case 1:
 				used = dotOneRow(&dots, p0, p1, q[j*Width:])
-			case 3, 6, 9:
-				used = dotThreeRows(&dots, p0, p1, q[j*Width:])
+			case 2, 4:
+				used = dotTwoRows(&dots, p0, p1, q[j*Width:])
 			default:
-				used = dotFourRows(&dots, p0, p1, q[j*Width:])
+				used = dotThreeRows(&dots, p0, p1, q[j*Width:])
 			}
 			for r := i; r <= next; r++ {
 				for c, v := range dots[r-i][:used] {
@@ -97,7 +97,7 @@ func outerGo(sums, p, q []float64, stride int) {
 	}
 }
 
-func dotOneRow(dots *[2][4]float64, p0, p1 *laneArray, q []float64) int {
+func dotOneRow(dots *[2][3]float64, p0, p1 *laneArray, q []float64) int {
 	var a0, a1, b0, b1 float64
 	qs := lanesOf(q, 0)
 	_, _ = p0[0], p1[0]
@@ -109,7 +109,21 @@ func dotOneRow(dots *[2][4]float64, p0, p1 *laneArray, q []float64) int {
 	return 1
 }
 
-func dotThreeRows(dots *[2][4]float64, p0, p1 *laneArray, q []float64) int {
+func dotTwoRows(dots *[2][3]float64, p0, p1 *laneArray, q []float64) int {
+	var a0, a1, b0, b1 float64
+	qs := (*[2 * Width]float64)(q)
+	_, _ = p0[0], p1[0]
+	for t := range Width {
+		u, v := p0[t], p1[t]
+		a0, b0 = a0+u*qs[t], b0+v*qs[t]
+		a1, b1 = a1+u*qs[Width+t], b1+v*qs[Width+t]
+	}
+	*dots = [2][3]float64{{a0, a1}, {b0, b1}}
+	return 2
+}
+
+// dotThreeRows is the largest tile whose sums stay in registers.
+func dotThreeRows(dots *[2][3]float64, p0, p1 *laneArray, q []float64) int {
 	var a0, a1, a2, b0, b1, b2 float64
 	qs := (*[3 * Width]float64)(q)
 	_, _ = p0[0], p1[0]
@@ -119,21 +133,6 @@ func dotThreeRows(dots *[2][4]float64, p0, p1 *laneArray, q []float64) int {
 		a1, b1 = a1+u*qs[Width+t], b1+v*qs[Width+t]
 		a2, b2 = a2+u*qs[2*Width+t], b2+v*qs[2*Width+t]
 	}
-	*dots = [2][4]float64{{a0, a1, a2}, {b0, b1, b2}}
+	*dots = [2][3]float64{{a0, a1, a2}, {b0, b1, b2}}
 	return 3
-}
-
-func dotFourRows(dots *[2][4]float64, p0, p1 *laneArray, q []float64) int {
-	var a0, a1, a2, a3, b0, b1, b2, b3 float64
-	qs := (*[4 * Width]float64)(q)
-	_, _ = p0[0], p1[0]
-	for t := range Width {
-		u, v := p0[t], p1[t]
-		a0, b0 = a0+u*qs[t], b0+v*qs[t]
-		a1, b1 = a1+u*qs[Width+t], b1+v*qs[Width+t]
-		a2, b2 = a2+u*qs[2*Width+t], b2+v*qs[2*Width+t]
-		a3, b3 = a3+u*qs[3*Width+t], b3+v*qs[3*Width+t]
-	}
-	*dots = [2][4]float64{{a0, a1, a2, a3}, {b0, b1, b2, b3}}
-	return 4
 }

@@ -97,9 +97,10 @@ func scalarMixtureGo(dst, y, components []float64) {
 		for t, s := range values {
 			terms[t] = -((s-mean)*(s-mean)*half - height)
 		}
-		expRow(&terms, tops, &sums)
+		expNegative(&terms, tops)
 		for t, term := range &terms {
 			score := (values[t] - mean) * precision
+			sums[t] += term
 			scores[t] += term * score
 			slopes[t] += term * (precision - score*score)
 		}

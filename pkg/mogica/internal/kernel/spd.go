@@ -12,7 +12,7 @@ import (
 func InvertSPD(a []float64, m int, logDet []float64) bool {
 	const cached = 1 << 12 // values that stay in the first-level cache
 	size := max(vector, min(cached/max(m*m, 1), Width)&^(vector-1))
-	job := Job{Cost: size * m * m * (m + 4*moveCost), Scratch: size*(m*m+2*m+3) + m*m}
+	job := Job{Cost: size * m * m * (m + 4*moveCost), Scratch: size*(m*m+2*m+1) + m*m}
 	// Only a cancelled context makes For fail.
 	_ = For(context.Background(), (len(logDet)+size-1)/size, job, func(w *Worker, lo, hi int) {
 		for k := lo * size; k < min(hi*size, len(logDet)); k += size {
@@ -34,7 +34,6 @@ type batch struct {
 	entries  []float64 // m×m rows, of which the upper triangle is in use
 	column   []float64 // m rows: the pivot's column
 	ratios   []float64 // m rows: that column over the pivot
-	inverse  []float64 // one row: the pivot's
 }
 
 func invertBatch(a []float64, m int, logDet, scratch []float64) {
@@ -44,14 +43,14 @@ func invertBatch(a []float64, m int, logDet, scratch []float64) {
 		part, scratch = scratch[:length], scratch[length:]
 		return part
 	}
-	b.entries, b.column, b.ratios, b.inverse = take(m*m*b.lanes), take(m*b.lanes), take(m*b.lanes), take(b.lanes)
-	logPivot, minusOne, zeros := take(b.lanes), fill(take(b.lanes), -1), take(m*m)
-	clear(zeros)
+	b.entries, b.column, b.ratios = take(m*m*b.lanes), take(m*b.lanes), take(m*b.lanes)
+	logPivot, mean := take(b.lanes), take(m*m)
+	clear(mean)
 	clear(logDet)
 	if n < b.lanes {
 		clear(b.entries)
 	}
-	gather(b.entries, a, zeros, b.lanes, m*m, n, m*m)
+	gather(b.entries, a, mean, b.lanes, m*m, n, m*m)
 	for p := range m {
 		Log(logPivot, b.at(p, p))
 		for k, v := range logPivot[:n] {
@@ -61,7 +60,7 @@ func invertBatch(a []float64, m int, logDet, scratch []float64) {
 	}
 	for i := range m {
 		for j := i; j < m; j++ {
-			weigh(b.at(i, j), b.at(i, j), minusOne)
+			divideRows(b.at(i, j), b.at(i, j), minusOnes[:b.lanes])
 			copy(b.at(j, i), b.at(i, j))
 		}
 	}
@@ -82,19 +81,35 @@ func (b *batch) sweep(p int) {
 	for i := range b.m {
 		copy(b.column[i*n:], b.at(min(i, p), max(i, p)))
 	}
-	pivot := b.at(p, p)
-	for k, v := range pivot {
-		b.inverse[k] = 1 / v
-	}
-	weigh(b.ratios, b.column, b.inverse)
+	pivot := b.column[p*n:][:n]
+	divideRows(b.ratios, b.column, pivot)
 	for i := range b.m {
-		ratio := b.ratios[i*n:][:n]
-		subWeighted(b.entries[(i*b.m+i)*n:(i+1)*b.m*n], b.column[i*n:], ratio)
+		subtractRows(b.entries[(i*b.m+i)*n:(i+1)*b.m*n], b.column[i*n:], b.ratios[i*n:][:n])
 	}
 	for i := range b.m {
 		copy(b.at(min(i, p), max(i, p)), b.ratios[i*n:])
 	}
-	for k, v := range b.inverse {
-		pivot[k] = -v
+	divideRows(b.at(p, p), minusOnes[:n], pivot)
+}
+
+var minusOnes = fill(NewBlock(1), -1)
+
+// divideRowsGo sets dst = x/by, for rows as long as by: a multiple of vector.
+func divideRowsGo(dst, x, by []float64) {
+	for n := len(by); len(x) > 0; dst, x = dst[n:], x[n:] {
+		to, from := dst[:n], x[:n]
+		for t, v := range by {
+			to[t] = from[t] / v
+		}
+	}
+}
+
+// subtractRowsGo subtracts x·by from dst, for the same rows.
+func subtractRowsGo(dst, x, by []float64) {
+	for n := len(by); len(x) > 0; dst, x = dst[n:], x[n:] {
+		to, from := dst[:n], x[:n]
+		for t, v := range by {
+			to[t] -= from[t] * v
+		}
 	}
 }

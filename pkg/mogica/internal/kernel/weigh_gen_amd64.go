@@ -20,20 +20,3 @@ func weighAVX512(dst, x, weights []float64)
 
 //go:noescape
 func weighAVX2(dst, x, weights []float64)
-
-func subWeighted(dst, x, weights []float64) {
-	switch path {
-	case avx512:
-		subWeightedAVX512(dst, x, weights)
-	case avx2:
-		subWeightedAVX2(dst, x, weights)
-	default:
-		subWeightedGo(dst, x, weights)
-	}
-}
-
-//go:noescape
-func subWeightedAVX512(dst, x, weights []float64)
-
-//go:noescape
-func subWeightedAVX2(dst, x, weights []float64)

@@ -9,35 +9,54 @@
 TEXT ·weighAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	CMPQ DX, $+1
-	JL   end2
+	MOVQ weights_base+48(FP), DX
+	MOVQ $+2, BX
 
-loop1:
-	MOVQ weights_base+48(FP), BX
-	MOVQ weights_len+56(FP), SI
-	SUBQ SI, DX
-	INCQ DX
-	CMPQ SI, $+8
-	JL   end4
+repeat1:
+	VMOVUPD (DX), Z0
+	VMOVUPD 64(DX), Z1
+	VMOVUPD 128(DX), Z2
+	VMOVUPD 192(DX), Z3
+	VMOVUPD 256(DX), Z4
+	VMOVUPD 320(DX), Z5
+	VMOVUPD 384(DX), Z6
+	VMOVUPD 448(DX), Z7
+	LEAQ    (AX), SI
+	LEAQ    (CX), DI
+	MOVQ    x_len+32(FP), R8
+	SHRQ    $0x07, R8
+	CMPQ    R8, $+1
+	JL      end3
 
-loop3:
-	VMOVUPD (BX), Z0
-	VMULPD  (CX), Z0, Z0
-	VMOVUPD Z0, (AX)
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $+64, BX
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
-	JGE     loop3
+loop2:
+	VMULPD  (DI), Z0, Z8
+	VMOVUPD Z8, (SI)
+	VMULPD  64(DI), Z1, Z8
+	VMOVUPD Z8, 64(SI)
+	VMULPD  128(DI), Z2, Z8
+	VMOVUPD Z8, 128(SI)
+	VMULPD  192(DI), Z3, Z8
+	VMOVUPD Z8, 192(SI)
+	VMULPD  256(DI), Z4, Z8
+	VMOVUPD Z8, 256(SI)
+	VMULPD  320(DI), Z5, Z8
+	VMOVUPD Z8, 320(SI)
+	VMULPD  384(DI), Z6, Z8
+	VMOVUPD Z8, 384(SI)
+	VMULPD  448(DI), Z7, Z8
+	VMOVUPD Z8, 448(SI)
+	ADDQ    $+1024, SI
+	ADDQ    $+1024, DI
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop2
 
-end4:
-	SUBQ $+1, DX
-	CMPQ DX, $+1
-	JGE  loop1
-
-end2:
+end3:
+	ADDQ $+512, AX
+	ADDQ $+512, CX
+	ADDQ $+512, DX
+	DECQ BX
+	JNZ  repeat1
 	VZEROUPPER
 	RET
 
@@ -46,117 +65,53 @@ end2:
 TEXT ·weighAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	CMPQ DX, $+1
-	JL   end2
+	MOVQ weights_base+48(FP), DX
+	MOVQ $+4, BX
 
-loop1:
-	MOVQ weights_base+48(FP), BX
-	MOVQ weights_len+56(FP), SI
-	SUBQ SI, DX
-	INCQ DX
-	CMPQ SI, $+8
-	JL   end4
+repeat1:
+	VMOVUPD (DX), Y0
+	VMOVUPD 32(DX), Y1
+	VMOVUPD 64(DX), Y2
+	VMOVUPD 96(DX), Y3
+	VMOVUPD 128(DX), Y4
+	VMOVUPD 160(DX), Y5
+	VMOVUPD 192(DX), Y6
+	VMOVUPD 224(DX), Y7
+	LEAQ    (AX), SI
+	LEAQ    (CX), DI
+	MOVQ    x_len+32(FP), R8
+	SHRQ    $0x07, R8
+	CMPQ    R8, $+1
+	JL      end3
 
-loop3:
-	VMOVUPD (BX), Y0
-	VMULPD  (CX), Y0, Y0
-	VMOVUPD Y0, (AX)
-	VMOVUPD 32(BX), Y0
-	VMULPD  32(CX), Y0, Y0
-	VMOVUPD Y0, 32(AX)
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $+64, BX
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
-	JGE     loop3
+loop2:
+	VMULPD  (DI), Y0, Y8
+	VMOVUPD Y8, (SI)
+	VMULPD  32(DI), Y1, Y8
+	VMOVUPD Y8, 32(SI)
+	VMULPD  64(DI), Y2, Y8
+	VMOVUPD Y8, 64(SI)
+	VMULPD  96(DI), Y3, Y8
+	VMOVUPD Y8, 96(SI)
+	VMULPD  128(DI), Y4, Y8
+	VMOVUPD Y8, 128(SI)
+	VMULPD  160(DI), Y5, Y8
+	VMOVUPD Y8, 160(SI)
+	VMULPD  192(DI), Y6, Y8
+	VMOVUPD Y8, 192(SI)
+	VMULPD  224(DI), Y7, Y8
+	VMOVUPD Y8, 224(SI)
+	ADDQ    $+1024, SI
+	ADDQ    $+1024, DI
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop2
 
-end4:
-	SUBQ $+1, DX
-	CMPQ DX, $+1
-	JGE  loop1
-
-end2:
-	VZEROUPPER
-	RET
-
-// func subWeightedAVX512(dst []float64, x []float64, weights []float64)
-// Requires: AVX, AVX512F
-TEXT ·subWeightedAVX512(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	CMPQ DX, $+1
-	JL   end2
-
-loop1:
-	MOVQ weights_base+48(FP), BX
-	MOVQ weights_len+56(FP), SI
-	SUBQ SI, DX
-	INCQ DX
-	CMPQ SI, $+8
-	JL   end4
-
-loop3:
-	VMOVUPD      (BX), Z0
-	VMOVUPD      (AX), Z1
-	VFNMADD231PD (CX), Z0, Z1
-	VMOVUPD      Z1, (AX)
-	ADDQ         $+64, AX
-	ADDQ         $+64, CX
-	ADDQ         $+64, BX
-	SUBQ         $+8, SI
-	CMPQ         SI, $+8
-	JGE          loop3
-
-end4:
-	SUBQ $+1, DX
-	CMPQ DX, $+1
-	JGE  loop1
-
-end2:
-	VZEROUPPER
-	RET
-
-// func subWeightedAVX2(dst []float64, x []float64, weights []float64)
-// Requires: AVX, FMA3
-TEXT ·subWeightedAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	CMPQ DX, $+1
-	JL   end2
-
-loop1:
-	MOVQ weights_base+48(FP), BX
-	MOVQ weights_len+56(FP), SI
-	SUBQ SI, DX
-	INCQ DX
-	CMPQ SI, $+8
-	JL   end4
-
-loop3:
-	VMOVUPD      (BX), Y0
-	VMOVUPD      (AX), Y1
-	VFNMADD231PD (CX), Y0, Y1
-	VMOVUPD      Y1, (AX)
-	VMOVUPD      32(BX), Y0
-	VMOVUPD      32(AX), Y1
-	VFNMADD231PD 32(CX), Y0, Y1
-	VMOVUPD      Y1, 32(AX)
-	ADDQ         $+64, AX
-	ADDQ         $+64, CX
-	ADDQ         $+64, BX
-	SUBQ         $+8, SI
-	CMPQ         SI, $+8
-	JGE          loop3
-
-end4:
-	SUBQ $+1, DX
-	CMPQ DX, $+1
-	JGE  loop1
-
-end2:
+end3:
+	ADDQ $+256, AX
+	ADDQ $+256, CX
+	ADDQ $+256, DX
+	DECQ BX
+	JNZ  repeat1
 	VZEROUPPER
 	RET

@@ -5,5 +5,3 @@
 package kernel
 
 func weigh(dst, x, weights []float64) { weighGo(dst, x, weights) }
-
-func subWeighted(dst, x, weights []float64) { subWeightedGo(dst, x, weights) }

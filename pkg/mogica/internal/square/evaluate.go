@@ -17,15 +17,22 @@ import (
 // one is resized. The value is not finite if a sample is not. The only error
 // is that of ctx.
 func Evaluate(ctx context.Context, data *kernel.Data, w mat.Matrix, priors []scalar.Mixture, gradient *mat.Dense) (float64, error) {
-	s := newSample(data)
-	p, err := s.measure(ctx, mat.DenseCopyOf(w), exactDensities(priors), gradient != nil)
+	density := kernel.Factorial{Filters: mat.DenseCopyOf(w).RawMatrix().Data}
+	for _, prior := range priors {
+		density.Sources = append(density.Sources, newExact(prior))
+	}
+	var sums []float64
+	if gradient != nil {
+		sums = make([]float64, len(density.Filters))
+	}
+	total, err := density.LogLikelihood(ctx, data, sums)
 	if err != nil {
 		return 0, err
 	}
 	if gradient != nil {
-		gradient.Scale(-1, p.pull)
+		gradient.Scale(1/data.TotalWeight(), mat.NewDense(len(priors), data.Dim(), sums))
 	}
-	return p.logProb, nil
+	return total / data.TotalWeight(), nil
 }
 
 func exactDensities(priors []scalar.Mixture) []density {

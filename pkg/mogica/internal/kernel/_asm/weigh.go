@@ -1,34 +1,21 @@
 package main
 
-import "github.com/mmcloughlin/avo/operand"
-
 func init() {
-	register("weigh", "weigh", "(dst, x, weights []float64)", func(g *Gen) {
-		eachWeighted(g, func(dst, x operand.Mem, weight Vec) {
-			g.Put(dst, g.Mul(weight, x))
-		})
-	})
-	register("weigh", "subWeighted", "(dst, x, weights []float64)", func(g *Gen) {
-		eachWeighted(g, func(dst, x operand.Mem, weight Vec) {
-			v := g.Get(dst)
-			g.SubProduct(v, weight, x)
-			g.Put(dst, v)
-		})
-	})
+	register("weigh", "weigh", "(dst, x, weights []float64)", weigh)
 }
 
-// eachWeighted visits x, whose rows are as long as weights, 8 values at a time.
-func eachWeighted(g *Gen, body func(dst, x operand.Mem, weight Vec)) {
-	dst, x, left := g.Ptr("dst"), g.Ptr("x"), g.Len("x")
-	g.Loop(left, 1, func() {
-		weights, n := g.Ptr("weights"), g.Len("weights")
-		g.SUBQ(n, left)
-		g.INCQ(left)
-		g.Loop(n, 8, func() {
-			for at := 0; at < 64; at += g.Bytes {
-				body(dst.Offset(at), x.Offset(at), g.Get(weights.Offset(at)))
+// weigh keeps eight vectors of weights in registers while it runs down the block.
+func weigh(g *Gen) {
+	const vectors = 8
+	dst, x, weights := g.Ptr("dst"), g.Ptr("x"), g.Ptr("weights")
+	g.Repeat(width/(vectors*g.Lanes), func() {
+		ws, to, from := g.GetN(weights, vectors), g.Cursor(dst), g.Cursor(x)
+		g.Loop(g.Rows("x"), 1, func() {
+			for i, w := range ws {
+				g.Put(to.Offset(i*g.Bytes), g.Mul(w, from.Offset(i*g.Bytes)))
 			}
-			g.Advance(64, dst, x, weights)
+			g.Advance(rowBytes, to, from)
 		})
+		g.Advance(vectors*g.Bytes, dst, x, weights)
 	})
 }

@@ -1,0 +1,68 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
+)
+
+func plainFactorial(f Factorial, rows Rows) float64 {
+	total := 0.0
+	for t := range rows.N {
+		for i, terms := range f.Sources {
+			y := floats.Dot(f.Filters[i*rows.M:][:rows.M], rows.Row(t))
+			var logits []float64
+			for k := 0; k < len(terms); k += 3 {
+				logits = append(logits, terms[k+2]-terms[k+1]*(y-terms[k])*(y-terms[k])/2)
+			}
+			total += rows.Weight(t) * floats.LogSumExp(logits)
+		}
+	}
+	return total
+}
+
+func TestFactorialMatchesFiniteDifferences(t *testing.T) {
+	rng := rand.New(rand.NewPCG(8, 1))
+	const n, m, d = 141, 3, 5
+	rows, f := Rows{normals(rng, n*m), n, m, m, normals(rng, n)}, Factorial{Filters: normals(rng, d*m)}
+	floats.Scale(100, rows.Row(7))
+	for i := range d {
+		var terms []float64
+		for range i + 1 {
+			terms = append(terms, rng.NormFloat64(), math.Exp(rng.NormFloat64()), rng.NormFloat64())
+		}
+		f.Sources = append(f.Sources, terms)
+	}
+	value := func(w []float64) float64 { return plainFactorial(Factorial{w, f.Sources}, rows) }
+	want := fd.Gradient(nil, value, f.Filters, &fd.Settings{Formula: fd.Central, Step: 1e-5})
+	onEveryPath(t, func(t *testing.T) {
+		gradient := make([]float64, d*m)
+		got, err := f.LogLikelihood(t.Context(), View(rows, nil, nil), gradient)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantClose(t, "log-likelihood", []float64{got}, []float64{value(f.Filters)}, 1e-12)
+		wantClose(t, "gradient", gradient, want, 1e-6)
+		for _, bad := range []float64{math.NaN(), -math.NaN(), math.Inf(1)} {
+			got, _ := f.LogLikelihood(t.Context(), View(Rows{[]float64{0, bad, 1}, 1, m, m, nil}, nil, nil), nil)
+			if !math.IsNaN(got) && !math.IsInf(got, 0) {
+				t.Errorf("a sample of %v gives %v", bad, got)
+			}
+		}
+	})
+}
+
+func TestFactorialDoesNotOverflow(t *testing.T) {
+	const d = 2000 // each source doubles the product
+	f := Factorial{Filters: make([]float64, d)}
+	for range d {
+		f.Sources = append(f.Sources, []float64{0, 1, 0, 0, 1, 0})
+	}
+	onEveryPath(t, func(t *testing.T) {
+		got, _ := f.LogLikelihood(t.Context(), View(Rows{[]float64{1}, 1, 1, 1, nil}, nil, nil), nil)
+		wantClose(t, "log-likelihood", []float64{got}, []float64{d * math.Ln2}, 1e-14)
+	})
+}
