@@ -9,13 +9,14 @@ import (
 	"os/signal"
 	"regexp"
 	"slices"
+	"syscall"
 
 	"github.com/mogica/mogica/bench/internal/runner"
 	"github.com/mogica/mogica/bench/internal/suite"
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := runCommand(ctx)
 	stop()
 	if err != nil {

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"runtime/pprof"
 
 	"github.com/mogica/mogica/bench/internal/suite"
+	"github.com/mogica/mogica/internal/workspace"
 )
 
 // jobVariable holds a worker's job, as JSON.
@@ -56,7 +56,7 @@ func (j job) start(ctx context.Context, program string, v variant, emit func(sui
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, program)
+	cmd := workspace.Command(ctx, program)
 	cmd.Env = append(append(os.Environ(), v.environment()...), jobVariable+"="+string(encoded))
 	cmd.Stderr = os.Stderr
 	out, err := cmd.StdoutPipe()
