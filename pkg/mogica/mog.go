@@ -66,7 +66,7 @@ func (p *MoG) Rander(src rand.Source) distmv.Rander {
 	rng := fit.NewRand(src)
 	return fit.Sampler{Dim: p.Dim(), Draw: func(s []float64) {
 		k := scalar.Pick(p.weights, rng)
-		distmv.NormalRand(s, p.factors[0].Mean(k), p.chols[k], rng)
+		fit.DrawNormal(s, p.factors[0].Mean(k), p.chols[k], rng)
 	}}
 }
 

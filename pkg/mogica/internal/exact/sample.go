@@ -6,7 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distmv"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 )
 
 // Sampler returns a function that fills x with successive draws. It factorises
@@ -26,6 +27,6 @@ func (m *Model) Sampler(rng *rand.Rand) func(x []float64) {
 			chols[k] = new(mat.Cholesky)
 			chols[k].Factorize(cov) // positive definite, or there would be no model
 		}
-		distmv.NormalRand(x, means[k], chols[k], rng)
+		fit.DrawNormal(x, means[k], chols[k], rng)
 	}
 }

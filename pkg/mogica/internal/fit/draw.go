@@ -50,3 +50,16 @@ func Sample(rander func(rand.Source) distmv.Rander, n, dim int, seed uint64) *ma
 	}
 	return draws
 }
+
+// DrawNormal fills x with a draw from the Gaussian that has the given mean and
+// factorised covariance. Unlike distmv.NormalRand it allocates nothing.
+func DrawNormal(x, mean []float64, cov *mat.Cholesky, rng *rand.Rand) {
+	u := cov.RawU().(*mat.TriDense).RawTriangular()
+	copy(x, mean)
+	for i := range x {
+		z := rng.NormFloat64()
+		for j, v := range u.Data[i*u.Stride+i : i*u.Stride+u.N] {
+			x[i+j] += z * v
+		}
+	}
+}
