@@ -29,6 +29,10 @@ type candidate struct {
 	score      float64 // on the data that it last climbed on
 }
 
+// stretch is the unit of the variables other than the directions. The
+// likelihood is far flatter in them, and L-BFGS does best with even curvature.
+const stretch = 6.0
+
 // pack returns the optimiser's variables: the directions row by row, each
 // learned prior, and the logarithm of a learned noise variance.
 func (t *task) pack(c candidate) []float64 {
@@ -39,6 +43,7 @@ func (t *task) pack(c candidate) []float64 {
 	if t.LearnNoise {
 		x = append(x, math.Log(c.noise))
 	}
+	floats.Scale(1/stretch, x[len(c.directions.RawMatrix().Data):])
 	return x
 }
 
@@ -46,7 +51,7 @@ func (t *task) pack(c candidate) []float64 {
 func (t *task) unpack(x []float64, like candidate) (candidate, []shape) {
 	r, d := like.directions.Dims()
 	c := candidate{directions: mat.NewDense(r, d, slices.Clone(x[:r*d])), shifted: like.shifted, noise: like.noise}
-	x = x[r*d:]
+	x = floats.ScaleTo(make([]float64, len(x)-r*d), stretch, x[r*d:])
 	shapes := make([]shape, len(like.priors))
 	for i, prior := range like.priors {
 		shapes[i], x = readShape(x, prior.Len(), c.shifted)
@@ -108,8 +113,9 @@ func (t *task) objective(ctx context.Context, like candidate, data *kernel.Data)
 		}
 		if t.LearnNoise {
 			g.Noise.MulElem(g.Noise, t.NoiseShape)
-			_ = append(grad, c.noise*floats.Sum(g.Noise.RawMatrix().Data))
+			grad = append(grad, c.noise*floats.Sum(g.Noise.RawMatrix().Data))
 		}
+		floats.Scale(stretch, grad[len(c.directions.RawMatrix().Data):])
 		return score
 	}
 }

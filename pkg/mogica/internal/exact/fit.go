@@ -44,7 +44,7 @@ func Fit(ctx context.Context, p fit.Problem, given Prior) (fit.Result, error) {
 	if len(field) > 1 {
 		best = t.search(ctx, field, small, medium)
 	}
-	if t.given == nil && t.Priors == nil {
+	if t.given == nil {
 		best = t.grow(ctx, best, medium)
 	}
 	return t.finish(ctx, best, small)
