@@ -18,14 +18,19 @@ const (
 	// The exact sum is cheap up to cheapTerms, and is refused beyond mostTerms.
 	cheapTerms, mostTerms = 1 << 10, 1 << 16
 	mostComponents        = 32
-	attiasStarts          = 4
+	// A square fit is cheaper, and its starts must cover more shapes of source.
+	overcompleteStarts, squareStarts = 4, 8
 )
 
 // field returns a run for each start. The first two start from the clustered lines
 // and the others at random. Peaked priors would trap flat sources, so the second
 // has priors with several modes, as do the random starts of a square problem.
 func (f *attiasFit) field() ([]*run, error) {
-	field := make([]*run, cmp.Or(f.Starts, attiasStarts))
+	starts := overcompleteStarts
+	if f.d == f.r {
+		starts = squareStarts
+	}
+	field := make([]*run, cmp.Or(f.Starts, starts))
 	if f.warm != nil {
 		field = field[:1]
 	}
