@@ -13,13 +13,15 @@ import (
 // quiet returns the samples of whitened data that form a small, isolated ball
 // near the centre, as dithered silence does, or nil.
 func quiet(data *kernel.Data) []int {
-	// The shell out to twice the ball's radius holds at most this part of what the ball does.
+	// The shell out to twice the ball's radius holds at most this part of what
+	// the ball does, and of what lies beyond; the core of heavy tails has no such gap.
 	const shell, fewestProbes = 0.1, 6
 	reach := 0.3 * math.Sqrt(float64(data.Dim()))
 	count := data.Count()
 	var near [][]float64
 	z := make([]float64, data.Dim())
-	for _, t := range data.Pick(int(min(probes/2, count))) {
+	picks := data.Pick(int(min(probes/2, count)))
+	for _, t := range picks {
 		if data.At(z, t); floats.Dot(z, z) < reach*reach {
 			near = append(near, slices.Clone(z))
 		}
@@ -48,11 +50,12 @@ func quiet(data *kernel.Data) []int {
 		if inside < max(fewestProbes, len(near)/2) {
 			break
 		}
-		if float64(around-inside) > shell*float64(inside) {
+		if float64(around-inside) > 1+shell*float64(min(inside, len(picks)-around)) {
 			continue
 		}
 		rows, weight := within(data, centre, radius)
-		if _, wider := within(data, centre, 2*radius); wider < (1+shell)*weight && weight/data.TotalWeight()*count >= fewestCopies {
+		_, wider := within(data, centre, 2*radius)
+		if wider-weight < shell*min(weight, data.TotalWeight()-wider) && weight/data.TotalWeight()*count >= fewestCopies {
 			return rows
 		}
 	}

@@ -105,8 +105,7 @@ func subsamples(s *sample) []*sample {
 func startSize(d int) int { return max(1000, 120*d) }
 
 // search returns the best of the blind starts. The samples are in growing order.
-func (f *fitter) search(ctx context.Context, samples []*sample) *model {
-	var best *model
+func (f *fitter) search(ctx context.Context, samples []*sample) (best *model) {
 	whole := samples[len(samples)-1]
 	for start := range max(f.Starts, 1) {
 		rng := fit.Rand(f.Seed, start)
@@ -120,8 +119,11 @@ func (f *fitter) search(ctx context.Context, samples []*sample) *model {
 		}
 		m := newModel(cmp.Or(w, identity(whole.dim())), nil)
 		f.roughStage(s, true).sketch(ctx, m)
-		if f.Starts > 1 {
-			f.roughStage(samples[0], true).learn(ctx, m)
+		// Rival starts are compared on the whole sample. A single one leaves that to the caller.
+		for _, next := range samples {
+			if next.count >= s.count && (next != whole || f.Starts > 1) {
+				f.roughStage(next, true).learn(ctx, m)
+			}
 		}
 		if best == nil || m.value > best.value {
 			best = m
@@ -154,11 +156,7 @@ func (f *fitter) withLearnedPriors(ctx context.Context, start *mat.Dense) (*mode
 		}
 		m = newModel(mat.DenseCopyOf(s.inward(start)), f.Priors)
 	} else {
-		samples := subsamples(s)
-		m = f.search(ctx, append(samples, s))
-		for _, sub := range samples {
-			f.roughStage(sub, true).learn(ctx, m)
-		}
+		m = f.search(ctx, append(subsamples(s), s))
 	}
 	last := f.finalStage(s, true)
 	converged := last.learn(ctx, m)

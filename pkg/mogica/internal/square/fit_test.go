@@ -3,6 +3,7 @@ package square
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"slices"
@@ -168,6 +169,20 @@ func TestHeldDirectionsStayAndTheRestAreFitted(t *testing.T) {
 		r.Directions = transpose(convert(w, false))
 		if leak := c.leak(r); leak > 0.05 {
 			t.Errorf("filter %v: leak %.3g", filter, leak)
+		}
+	}
+}
+
+func TestValuesThatASubsampleMissesDoNotLeak(t *testing.T) {
+	cauchy := func(rng *rand.Rand, _ int) float64 { return rng.NormFloat64() / rng.NormFloat64() }
+	for seed := range uint64(10) {
+		c := newTrial(seed, 10000, 3, cauchy, synth.Laplace, synth.Uniform)
+		// The gains are in the sources' own units, in which ordinary values are about 1.
+		g := c.gains(mustFit(t, c.problem(t)))
+		for i := range 3 {
+			if row := g.RawRowView(i); math.Hypot(row[1], row[2]) > 0.5 && math.Abs(row[0]) > 0.002 {
+				t.Errorf("seed %d: source %d is %.3g", seed, i, row)
+			}
 		}
 	}
 }

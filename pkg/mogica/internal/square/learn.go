@@ -101,6 +101,7 @@ func (s *stage) follow(ctx context.Context, m *model) bool {
 
 // learn fits the priors and the filters in turn, and reports whether both converged.
 func (s *stage) learn(ctx context.Context, m *model) bool {
+	const regrids = 20 // the rounds in which the cells may change
 	p, err := s.measure(ctx, m.w, s.densities(m), false)
 	if err != nil {
 		return false
@@ -108,9 +109,8 @@ func (s *stage) learn(ctx context.Context, m *model) bool {
 	// changes has, for each source, the gain since its number of components was chosen.
 	changes := make([]float64, s.dim())
 	floats.AddConst(math.Inf(1), changes)
-	s.refit(m, p, changes)
-	// A round without a step counts too, so that the loop ends.
-	for round := 0; s.running(ctx) && round < s.MaxIter; round++ {
+	s.refit(m, p, changes, true)
+	for round, idle := 0, 0; s.running(ctx); round++ {
 		from, to, done := s.climb(ctx, m, s.densities(m), roundLength(round))
 		if to == nil {
 			break
@@ -118,7 +118,11 @@ func (s *stage) learn(ctx context.Context, m *model) bool {
 		for i := range changes {
 			changes[i] += math.Abs(to.summaries[i].logProb - from.summaries[i].logProb)
 		}
-		if settled := s.refit(m, to.pass, changes); settled && done {
+		if idle++; to != from {
+			idle = 0
+		}
+		// Priors that change twice without moving the filters will not move them.
+		if settled := s.refit(m, to.pass, changes, round < regrids); done && (settled || idle > 2) {
 			s.sharpen(m, to.pass)
 			return true
 		}
@@ -159,7 +163,7 @@ func (s *stage) densities(m *model) []density {
 
 // refit fits the priors to the histograms of a pass, and reports whether they
 // changed too little to move the filters.
-func (s *stage) refit(m *model, p *pass, changes []float64) bool {
+func (s *stage) refit(m *model, p *pass, changes []float64, regrid bool) bool {
 	const reconsider = 0.005
 	gains := make([]float64, s.dim())
 	each(s.dim(), kernel.Job{Cost: 1 << 20}, func(_ *kernel.Worker, i int) {
@@ -170,7 +174,7 @@ func (s *stage) refit(m *model, p *pass, changes []float64) bool {
 		m.priors[i], gains[i] = learner.Learn(bins, m.priors[i])
 		g := m.tables[i].Grid
 		// New cells change the best fit a little, so they must stop changing first.
-		if gains[i] > learner.Price {
+		if regrid && gains[i] > learner.Price {
 			lo, hi := extent(bins)
 			g = newGrid(m.priors[i], lo, hi, s.cells())
 			changes[i] += gains[i] / s.count / 10

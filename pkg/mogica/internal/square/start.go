@@ -73,8 +73,8 @@ func randomFilters(s *sample, rng *rand.Rand) *mat.Dense {
 }
 
 // explore looks for the sources among the rotations of s, from the filters w or,
-// if that is nil, at random. It also reports whether they all stand clear of the
-// sampling noise. If the samples do not span the space it returns w.
+// if that is nil, at random. It also reports whether s was large enough to show
+// them all. If the samples do not span the space it returns w.
 func explore(ctx context.Context, s *sample, w *mat.Dense, rng *rand.Rand) (*mat.Dense, bool) {
 	white, ok := s.whitened(ctx)
 	if !ok {
@@ -91,7 +91,13 @@ func explore(ctx context.Context, s *sample, w *mat.Dense, rng *rand.Rand) (*mat
 	}
 	rotation, distinct := fixedPoint(ctx, white, rotation)
 	untangle(ctx, white, rotation)
-	return s.inward(white.outward(rotation)), distinct
+	w = s.inward(white.outward(rotation))
+	// The filters have unit variance here. If their lengths say otherwise for the
+	// whole data, this sample has missed values that dominate a source.
+	for i := range s.dim() {
+		distinct = distinct && floats.Dot(w.RawRowView(i), w.RawRowView(i)) < 2.5
+	}
+	return w, distinct
 }
 
 // fixedPoint is Hyvärinen's symmetric fixed-point iteration, with a blend of the
