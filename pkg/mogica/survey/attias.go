@@ -29,7 +29,8 @@ type Mixture = scalar.Mixture
 //
 // Gaussian noise along a column of A cannot be told from a wider source. So the
 // data fix the directions and the density, but not all of the noise, nor how much
-// Sources shrinks its estimates. Give the noise variance if you know it.
+// Sources shrinks its estimates. An exact square fit counts little as noise. Give
+// the noise variance if you know it.
 type Attias struct {
 	generative
 	priors      []Mixture

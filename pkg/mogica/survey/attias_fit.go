@@ -180,6 +180,9 @@ func (f *attiasFit) model(params []float64, status Status) (*Attias, error) {
 		return nil, err
 	}
 	a, noise, priors := f.split(params)
+	if f.d == f.r && f.o.NoiseVariance == 0 && !f.o.Hold.Priors && !f.o.Variational {
+		absorbNoise(mat.NewDense(f.r, f.d, a), mat.NewSymDense(f.r, noise), priors)
+	}
 	g := f.generative(a, noise, status)
 	if f.o.Hold.Mixing {
 		g.directions = f.warm.Directions()
@@ -192,6 +195,26 @@ func (f *attiasFit) model(params []float64, status Status) (*Attias, error) {
 		return model, err
 	}
 	return model.standardised()
+}
+
+// absorbNoise moves variance from the noise into the sources, in place, which
+// leaves the density as it was. Otherwise the share that counts as noise would
+// be an accident of the start, and E[s|x] would distort clean sources to remove it.
+func absorbNoise(a *mat.Dense, noise *mat.SymDense, priors []Mixture) {
+	// Halving what is left in turn treats the sources nearly alike.
+	const rounds = 5
+	for range rounds {
+		for i, prior := range priors {
+			var chol mat.Cholesky
+			var pull mat.VecDense
+			if !chol.Factorize(noise) || chol.SolveVecTo(&pull, a.ColView(i)) != nil {
+				return
+			}
+			moved := 0.5 / mat.Dot(&pull, a.ColView(i))
+			noise.SymRankOne(noise, -moved, a.ColView(i))
+			floats.AddConst(moved, prior.Variances)
+		}
+	}
 }
 
 // standardised returns the same density with sources of mean 0 and variance 1.

@@ -106,3 +106,14 @@ func TestAttiasAtTheWall(t *testing.T) {
 		t.Errorf("Amari index %g for\n%v", amari, model)
 	}
 }
+
+func TestSquareAttiasLeavesCleanSourcesAlone(t *testing.T) {
+	rng := fit.Rand(5, 0)
+	s := synth.Sources(rng, 5000, 3, synth.Sparse)
+	x := synth.Mix(s, synth.Mixing(rng, 3, 3, 30))
+	model := must(FitAttias(t.Context(), x, AttiasOptions{}))
+	near(t, "the score", must(model.Score(x)), model.Status().Score, 1e-9)
+	if sdr := must(mogica.SDR(s, must(model.Sources(x)))); floats.Min(sdr) < 35 {
+		t.Errorf("the sources come back at %.1f dB", sdr)
+	}
+}
