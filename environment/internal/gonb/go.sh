@@ -17,8 +17,9 @@ build() {
 
 case "$*" in
 "mod init gonb_"*)
-	"$go" "$@" || exit
-	[ -f go.work ] || "$go" work init . "$MOGICA_CHECKOUT"
+	# The notebook's module needs all that the checkout needs, and the checkout itself.
+	sed "s/^module .*/module $3/" "$MOGICA_CHECKOUT/go.mod" | cat - "$(dirname "$0")/../checkout.mod" >go.mod &&
+		cat "$MOGICA_CHECKOUT/go.sum" >go.sum
 	;;
 get | "get -t") ;; # the checkout supplies the dependencies
 "build -o "*/gonb_* | "test -c -o "*/gonb_*) build "$@" ;;

@@ -24,6 +24,17 @@ var (
 	goScript string
 )
 
+// requireCheckout ends each notebook's go.mod. Given a go.work or a one-line
+// replace instead, GoNB would open every file of the checkout in gopls, and
+// completion would time out.
+const requireCheckout = `
+require github.com/mogica/mogica v0.0.0
+
+replace (
+	github.com/mogica/mogica => %q
+)
+`
+
 // cellPackages are compiled ahead, with all that they import, so that the first
 // cell is as quick as the rest.
 var cellPackages = []string{
@@ -65,6 +76,7 @@ func writeFiles(w *workspace.Workspace, jupyterBin string) error {
 		quote(w.Checkout), quote(jupyterBin), quote(w.GoRoot), quote(w.ModCache))
 	for name, text := range map[string]string{
 		"checkout":       w.Checkout,
+		"checkout.mod":   fmt.Sprintf(requireCheckout, w.Checkout),
 		"settings.sh":    settings,
 		"kernel.sh":      kernelScript,
 		"bin/go":         goScript,

@@ -6,9 +6,9 @@ if [ ! -f "$MOGICA_CHECKOUT/go.mod" ]; then
 	echo "mogica is no longer in $MOGICA_CHECKOUT. Run 'go run ./environment install' where it is now." >&2
 	exit 1
 fi
-# gopls loads the whole workspace, and only a person typing needs it.
+# Only a person typing needs gopls.
 [ -n "$MOGICA_HEADLESS" ] && here_first="$here/headless:"
 export PATH="$here_first$here/bin:$MOGICA_JUPYTER_BIN:$GOROOT/bin:${PATH:-/usr/bin:/bin}"
-export CGO_ENABLED=0 GOTOOLCHAIN=local GOFLAGS=-buildvcs=false
-unset GOWORK GOOS GOARCH GO111MODULE
+export CGO_ENABLED=0 GOTOOLCHAIN=local GOWORK=off GOFLAGS=-buildvcs=false
+unset GOOS GOARCH GO111MODULE
 exec gonb --kernel "$1" -raw_error -logtostderr=false -log_file=/dev/null -stderrthreshold=FATAL

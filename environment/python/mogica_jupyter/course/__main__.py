@@ -2,14 +2,10 @@
 
 import argparse
 import os
-import re
 import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-
-from nbgrader.validator import Validator
-from traitlets.config import Config
 
 from .. import notebooks
 from . import CourseError
@@ -18,7 +14,7 @@ from .check import check
 from .collect import collect
 from .export import export
 from .folder import TEMPLATE, Course, shipped
-from .settings import configure
+from .validate import validate
 from .workers import in_parallel
 
 Options = argparse.Namespace
@@ -99,15 +95,7 @@ def _export(o: Options) -> bool:
 def _validate(o: Options) -> bool:
     """for students: run the visible checks as the grader will"""
     notebooks.read(o.notebook)
-    configure(config := Config())
-    result = Validator(config=config).validate(str(o.notebook.resolve()))
-    for cell in (*result.get("type_changed", []), *result.get("changed", [])):
-        print(f"This cell was changed, and grading will put it back:\n{cell['source']}\n")
-    for cell in result.get("failed", []):
-        test = re.search(r"Test\w+", cell["source"])
-        print(f"{test[0] if test else 'A written answer'}:\n{cell['raw_error']}\n")
-    print("Not ready yet." if result else "Every visible check passes, and every written question has an answer.")
-    return not result
+    return all(in_parallel(1, validate, [(o.notebook.resolve(),)]))
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -13,6 +13,7 @@ LIBRARY = "github.com/mogica/mogica/pkg/mogica"
 HIDDEN_MARK = "mogica-hidden"
 HIDDEN_HEADING = "Hidden checks:"
 NOISE = re.compile(r"^(=== RUN .*|--- (PASS|FAIL): TestGraded.*|PASS|FAIL|exit status \d+|)\n", re.MULTILINE)
+STACK = re.compile(r"^goroutine \d+ .*\n(?:.+\n)*", re.MULTILINE)
 IMPORTS = re.compile(r"^import \((.*?)^\)", re.MULTILINE | re.DOTALL)
 
 
@@ -34,7 +35,7 @@ class Grader:
             outcome = self.declare(declarations, given=utils.is_locked(cell))
             if outcome.ok and program:
                 outcome = self._kernel.run(program)
-        text = NOISE.sub("", outcome.text + "\n")
+        text = NOISE.sub("", STACK.sub(_callers, outcome.text + "\n"))
         cell.outputs = outcome.pictures
         if not outcome.ok:
             cell.outputs.append(v4.new_output("error", ename="Failed", evalue="", traceback=text.splitlines()))
@@ -101,6 +102,12 @@ class Grader:
                 if owner == package and re.search(rf"\b{qualifier}{name}\b", code):
                     return f"{owner}.{name}"
         return None
+
+
+def _callers(stack: re.Match[str]) -> str:
+    """Shorten a stack trace to the notebook's own functions; its line numbers are not the cells'."""
+    names = dict.fromkeys(re.findall(r"^(?:main|gonb_\w+)\.(?!main\b|TestGraded)(\w+)", stack[0], re.MULTILINE))
+    return f"in {', called by '.join(names)}\n" if names else ""
 
 
 def _not_compiled(errors: str, hidden: bool) -> str:
