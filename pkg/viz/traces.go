@@ -28,17 +28,6 @@ func laneOf(values []float64) lane {
 	return lane{(a.lo + a.hi) / 2, a.hi - a.lo}
 }
 
-func (l *layer) numbers() ([][]float64, error) {
-	cols := make([][]float64, len(l.cols))
-	for j, name := range l.cols {
-		var err error
-		if cols[j], err = numbers(l.df, name); err != nil {
-			return nil, err
-		}
-	}
-	return cols, nil
-}
-
 func buildTraces(l *layer, p *panel) error {
 	cols, err := l.numbers()
 	if err != nil {

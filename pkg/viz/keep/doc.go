@@ -17,9 +17,12 @@
 // inputs, the source of the notebook's functions, types and constants that it
 // uses, and the library's code and bundled data. Change any of these and it is
 // computed again. What cannot be hashed is refused: a variable that is read but
-// not listed as an input, a file opened inside the function, a closure passed
-// as an input. Printing, and changes to inputs, happen only when the function
-// runs, so return all that you need.
+// not listed as an input, a closure passed as an input, and the usual ways of
+// reading a file (package os, data.Read, the Load functions). Always read files
+// outside the function, and pass what you read as an input.
+//
+// Printing, and changes to inputs, happen only when the function runs, so return
+// all that you need. The clock and unseeded random numbers are not tracked.
 //
 // # What can be kept
 //

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,9 @@ type variable token.Pos
 // readers are the calls that bring in what no hash of the source can see.
 var readers = []string{"os.Open", "os.OpenFile", "os.ReadFile", "os.ReadDir", "os.DirFS", "os.Getenv", "os.LookupEnv",
 	"data.Read", "data.ReadWith", "mogica.Load*", "latent.Load*", "survey.Load*", "http.*", "exec.*", "flag.*"}
+
+// majorVersion matches the end of an import path that is not part of the package's name.
+var majorVersion = regexp.MustCompile(`[./]v\d+$`)
 
 func (k *key) walker() (*walk, error) {
 	if k.code != nil {
@@ -233,7 +237,7 @@ func (w *walk) visitImport(n *ast.SelectorExpr) error {
 	home := slices.IndexFunc(w.files, func(f *ast.File) bool { return f.FileStart <= n.Pos() && n.Pos() < f.FileEnd })
 	for _, spec := range w.files[home].Imports {
 		importPath, _ := strconv.Unquote(spec.Path.Value) // The compiler accepted it.
-		name := path.Base(strings.TrimSuffix(importPath, "/v2"))
+		name := path.Base(majorVersion.ReplaceAllString(importPath, ""))
 		if spec.Name == nil && name != pkg.Name || spec.Name != nil && spec.Name.Name != pkg.Name {
 			continue
 		}
