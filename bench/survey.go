@@ -39,7 +39,7 @@ func init() {
 	})
 }
 
-var surveySparse = survey.Mixture{Weights: []float64{0.7, 0.3}, Means: []float64{0, 0}, Variances: []float64{0.01, 1}}
+var surveySparse = survey.Mixture1D{Weights: []float64{0.7, 0.3}, Means: []float64{0, 0}, Variances: []float64{0.01, 1}}
 
 // surveyProblem mixes d sparse sources into m channels, along random unit
 // columns that are at least 30° apart.
@@ -136,8 +136,8 @@ type surveyTwin struct {
 var surveyTwins = []surveyTwin{
 	{"Attias", "attias", func(ctx context.Context, x, a *mat.Dense, o survey.Options) (_ survey.Model, err error) {
 		_, d := a.Dims()
-		prior := survey.Mixture{Weights: []float64{0.3, 0.4, 0.3}, Means: []float64{-0.1, 0, 0.1}, Variances: []float64{0.1, 0.7, 2.2}}
-		if o.Start, err = survey.NewAttias(a, nil, slices.Repeat([]survey.Mixture{prior}, d)); err != nil {
+		prior := survey.Mixture1D{Weights: []float64{0.3, 0.4, 0.3}, Means: []float64{-0.1, 0, 0.1}, Variances: []float64{0.1, 0.7, 2.2}}
+		if o.Start, err = survey.NewAttias(a, nil, slices.Repeat([]survey.Mixture1D{prior}, d)); err != nil {
 			return nil, err
 		}
 		return survey.FitAttias(ctx, x, survey.AttiasOptions{Options: o, Plain: true})

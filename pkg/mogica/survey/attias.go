@@ -18,8 +18,8 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/store"
 )
 
-// Mixture is the prior of one source: Σ_k Weights[k]·N(Means[k], Variances[k]).
-type Mixture = scalar.Mixture
+// Mixture1D is the prior of one source: Σ_k Weights[k]·N(Means[k], Variances[k]).
+type Mixture1D = scalar.Mixture
 
 // Attias is Attias's independent factor analysis: x = As + ε, where each source
 // is a mixture of K Gaussians. So x is a mixture of K^D Gaussians.
@@ -33,12 +33,12 @@ type Mixture = scalar.Mixture
 // the noise variance if you know it.
 type Attias struct {
 	generative
-	priors      []Mixture
+	priors      []Mixture1D
 	variational bool
 }
 
 // mixtures is the prior of independent sources.
-type mixtures []Mixture
+type mixtures []Mixture1D
 
 func (ms mixtures) draw(s []float64, rng *rand.Rand) {
 	for i, m := range ms {
@@ -53,8 +53,8 @@ func (ms mixtures) variance() (mean float64) {
 	return mean
 }
 
-func (ms mixtures) clone() []Mixture {
-	out := make([]Mixture, len(ms))
+func (ms mixtures) clone() []Mixture1D {
+	out := make([]Mixture1D, len(ms))
 	for i, m := range ms {
 		out[i] = m.Clone()
 	}
@@ -63,7 +63,7 @@ func (ms mixtures) clone() []Mixture {
 
 // NewAttias returns the exact model with the M×D mixing matrix a, the noise
 // covariance (nil for none) and a prior for each source.
-func NewAttias(a mat.Matrix, noise mat.Symmetric, priors []Mixture) (*Attias, error) {
+func NewAttias(a mat.Matrix, noise mat.Symmetric, priors []Mixture1D) (*Attias, error) {
 	g, err := newGenerative(a, noise)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func NewAttias(a mat.Matrix, noise mat.Symmetric, priors []Mixture) (*Attias, er
 	return newAttias(g, mixtures(priors).clone(), false)
 }
 
-func newAttias(g generative, priors []Mixture, variational bool) (*Attias, error) {
+func newAttias(g generative, priors []Mixture1D, variational bool) (*Attias, error) {
 	if _, d := g.Dims(); len(priors) != d {
 		return nil, fmt.Errorf("there are %d priors for %d sources", len(priors), d)
 	}
@@ -100,7 +100,7 @@ func newAttias(g generative, priors []Mixture, variational bool) (*Attias, error
 // A factorised posterior takes this many sweeps from nothing, and from the last E step's.
 const coldSweeps, warmSweeps = 60, 3
 
-func factorised(a *mat.Dense, noise *mat.SymDense, priors []Mixture, sweeps int) (*meanfield.Engine, error) {
+func factorised(a *mat.Dense, noise *mat.SymDense, priors []Mixture1D, sweeps int) (*meanfield.Engine, error) {
 	if noise == nil {
 		return nil, errors.New("a factorised posterior needs noise")
 	}
@@ -133,7 +133,7 @@ func approximately(engine *meanfield.Engine) evaluator {
 func (m *Attias) Variational() (*Attias, error) { return newAttias(m.generative, m.priors, true) }
 
 // Priors returns the prior of each source. Learned ones have mean 0 and variance 1.
-func (m *Attias) Priors() []Mixture { return mixtures(m.priors).clone() }
+func (m *Attias) Priors() []Mixture1D { return mixtures(m.priors).clone() }
 
 // String summarises the model.
 func (m *Attias) String() string {
@@ -148,8 +148,8 @@ const attiasKind = "survey.Attias"
 
 type attiasRecord struct {
 	generativeRecord
-	Priors      []Mixture `json:"priors"`
-	Variational bool      `json:"variational"`
+	Priors      []Mixture1D `json:"priors"`
+	Variational bool        `json:"variational"`
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -36,7 +36,7 @@ type AttiasOptions struct {
 type AttiasHold struct{ Mixing, Priors bool }
 
 const (
-	attiasTol = 1e-5
+	attiasTol = 1e-6
 	// leastVariance is the floor on a component's variance, for a source of variance near 1.
 	leastVariance = 1e-4
 )
@@ -77,14 +77,14 @@ type attiasFit struct {
 	best          float64
 }
 
-func (f *attiasFit) split(params []float64) (a, noise []float64, priors []Mixture) {
+func (f *attiasFit) split(params []float64) (a, noise []float64, priors []Mixture1D) {
 	cut := func(n int) (part []float64) {
 		part, params = params[:n:n], params[n:]
 		return part
 	}
 	a, noise = cut(f.r*f.d), cut(f.r*f.r)
 	for _, k := range f.sizes {
-		priors = append(priors, Mixture{Weights: cut(k), Means: cut(k), Variances: cut(k)})
+		priors = append(priors, Mixture1D{Weights: cut(k), Means: cut(k), Variances: cut(k)})
 	}
 	return a, noise, priors
 }
@@ -134,7 +134,7 @@ func (f *attiasFit) update(ctx context.Context, next, params []float64) (float64
 	return e.Score, err
 }
 
-func (f *attiasFit) expect(ctx context.Context, a *mat.Dense, noise *mat.SymDense, priors []Mixture) (exact.Moments, error) {
+func (f *attiasFit) expect(ctx context.Context, a *mat.Dense, noise *mat.SymDense, priors []Mixture1D) (exact.Moments, error) {
 	if !f.o.Variational {
 		sum, err := exact.NewML(a, exact.Independent(priors), noise)
 		if err != nil {
@@ -163,7 +163,7 @@ func (f *attiasFit) expect(ctx context.Context, a *mat.Dense, noise *mat.SymDens
 
 // updatePriors copies the M step's mixtures, within the floor. A component
 // that no sample uses keeps its place.
-func updatePriors(priors, found []Mixture) {
+func updatePriors(priors, found []Mixture1D) {
 	for i, prior := range priors {
 		floats.ScaleTo(prior.Weights, 1/floats.Sum(found[i].Weights), found[i].Weights)
 		for k, share := range prior.Weights {
@@ -200,7 +200,7 @@ func (f *attiasFit) model(params []float64, status Status) (*Attias, error) {
 // absorbNoise moves variance from the noise into the sources, in place, which
 // leaves the density as it was. Otherwise the share that counts as noise would
 // be an accident of the start, and E[s|x] would distort clean sources to remove it.
-func absorbNoise(a *mat.Dense, noise *mat.SymDense, priors []Mixture) {
+func absorbNoise(a *mat.Dense, noise *mat.SymDense, priors []Mixture1D) {
 	// Halving what is left in turn treats the sources nearly alike.
 	const rounds = 5
 	for range rounds {

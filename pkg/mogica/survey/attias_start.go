@@ -76,7 +76,7 @@ func (f *attiasFit) start(index int) ([]float64, error) {
 	return params, nil
 }
 
-func (f *attiasFit) startPriors(modes bool) ([]Mixture, error) {
+func (f *attiasFit) startPriors(modes bool) ([]Mixture1D, error) {
 	if warm, ok := f.warm.(*Attias); ok {
 		return warm.priors, nil
 	}
@@ -89,12 +89,12 @@ func (f *attiasFit) startPriors(modes bool) ([]Mixture, error) {
 	case k == 0 && f.d > f.r && !f.o.Variational && math.Pow(3, float64(f.d)) > cheapTerms:
 		k = 2
 	}
-	return slices.Repeat([]Mixture{firstPrior(cmp.Or(k, 3), modes)}, f.d), nil
+	return slices.Repeat([]Mixture1D{firstPrior(cmp.Or(k, 3), modes)}, f.d), nil
 }
 
 // firstPrior returns a mixture of variance 1, with k modes or else peaked. The
 // means of a peaked one differ a little, or EM could never part them.
-func firstPrior(k int, modes bool) Mixture {
+func firstPrior(k int, modes bool) Mixture1D {
 	m := scalar.Centred(slices.Repeat([]float64{1 / float64(k)}, k), slices.Repeat([]float64{1}, k))
 	switch {
 	case k > 1 && modes:

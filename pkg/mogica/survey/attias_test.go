@@ -17,10 +17,10 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/synth"
 )
 
-var skewed = Mixture{Weights: []float64{0.6, 0.4}, Means: []float64{-0.4, 0.6}, Variances: []float64{0.1, 0.9}}
+var skewed = Mixture1D{Weights: []float64{0.6, 0.4}, Means: []float64{-0.4, 0.6}, Variances: []float64{0.1, 0.9}}
 
 func TestAttiasMatchesQuadrature(t *testing.T) {
-	model := must(NewAttias(threeLines, isotropic(2, 0.2), []Mixture{skewed, skewed, skewed}))
+	model := must(NewAttias(threeLines, isotropic(2, 0.2), []Mixture1D{skewed, skewed, skewed}))
 	factorised := must(model.Variational())
 	for _, x := range [][]float64{{0.1, -0.2}, {1.5, 0.7}, {-1, 2}} {
 		near(t, "ln p(x)", model.LogProb(x), integrate(x, 0.2, skewed.LogProb), 1e-5)
@@ -34,7 +34,7 @@ func TestAttiasMatchesQuadrature(t *testing.T) {
 func TestAttiasMomentsGiveTheGradient(t *testing.T) {
 	const noise = 0.3
 	x, _ := mixed(1, 300, 2, 3)
-	data, priors := kernel.View(kernel.RowsOf(x), nil, nil), []Mixture{skewed, firstPrior(3, false), skewed.Affine(-2, 0)}
+	data, priors := kernel.View(kernel.RowsOf(x), nil, nil), []Mixture1D{skewed, firstPrior(3, false), skewed.Affine(-2, 0)}
 	e := must(must(exact.NewML(threeLines, exact.Independent(priors), isotropic(2, noise))).Expect(t.Context(), data))
 	got := floats.SubTo(make([]float64, 6), e.Cross, flat(product(threeLines, mat.NewDense(3, 3, e.Second))))
 	floats.Scale(1/noise, got)
@@ -83,14 +83,14 @@ func TestAttiasSeparatesAnyShape(t *testing.T) {
 
 func TestAttiasHoldsParameters(t *testing.T) {
 	x, _ := mixed(3, 1000, 2, 3)
-	start := must(NewAttias(threeLines, isotropic(2, 0.1), []Mixture{skewed, skewed, skewed}))
+	start := must(NewAttias(threeLines, isotropic(2, 0.1), []Mixture1D{skewed, skewed, skewed}))
 	model := must(FitAttias(t.Context(), x, AttiasOptions{Options: Options{Start: start}, Hold: AttiasHold{Mixing: true}}))
 	if neverFalls(t, "with A held, the likelihood", model.Status().Trace); !mat.Equal(model.Mixing(), threeLines) {
 		t.Error("A changed")
 	}
 	near(t, "the score", must(model.Score(x)), model.Status().Score, 1e-9)
 	model = must(FitAttias(t.Context(), x, AttiasOptions{Options: Options{Start: start}, Hold: AttiasHold{Priors: true}, NoiseVariance: 0.05}))
-	if !slices.EqualFunc(model.Priors(), start.Priors(), Mixture.Equal) || !mat.EqualApprox(model.NoiseCov(), isotropic(2, 0.05), 1e-12) {
+	if !slices.EqualFunc(model.Priors(), start.Priors(), Mixture1D.Equal) || !mat.EqualApprox(model.NoiseCov(), isotropic(2, 0.05), 1e-12) {
 		t.Errorf("the priors or the noise changed:\n%v", model)
 	}
 }

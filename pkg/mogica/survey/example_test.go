@@ -17,8 +17,8 @@ var mixing = mat.NewDense(2, 3, []float64{1, 0.5, -0.5, 0, 0.866, 0.866})
 
 // recording returns three sparse sources as heard in two channels.
 func recording() *mat.Dense {
-	sparse := survey.Mixture{Weights: []float64{0.7, 0.3}, Means: []float64{0, 0}, Variances: []float64{0.01, 1}}
-	truth, err := survey.NewAttias(mixing, nil, []survey.Mixture{sparse, sparse, sparse})
+	sparse := survey.Mixture1D{Weights: []float64{0.7, 0.3}, Means: []float64{0, 0}, Variances: []float64{0.01, 1}}
+	truth, err := survey.NewAttias(mixing, nil, []survey.Mixture1D{sparse, sparse, sparse})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -67,7 +67,7 @@ type Theory struct {
 	// Prior is Gaussians if Mixture is given, and otherwise Laplace if empty.
 	Prior Family `json:"prior"`
 	// Mixture is the prior for Gaussians. Empty means a sparse one of unit variance.
-	Mixture Mixture `json:"mixture"`
+	Mixture Mixture1D `json:"mixture"`
 }
 
 // theory is a checked Theory.
@@ -99,7 +99,7 @@ func (t Theory) resolve() (theory, error) {
 	case NonNegative:
 		return theory{t, method, blur.Exponential{}, 1, true}, nil
 	case Binary:
-		spikes := Mixture{Weights: []float64{0.5, 0.5}, Means: []float64{-1, 1}, Variances: []float64{1e-12, 1e-12}}
+		spikes := Mixture1D{Weights: []float64{0.5, 0.5}, Means: []float64{-1, 1}, Variances: []float64{1e-12, 1e-12}}
 		return theory{t, method, blur.NewMixture(spikes), 0, false}, nil
 	case Gaussians:
 		if !given {

@@ -93,8 +93,8 @@ func TestBadSettingsNameTheCause(t *testing.T) {
 	for want, err := range map[string]error{
 		"full rank":         failure(NewLewicki(flatA, nil, 0)),
 		"positive definite": failure(NewGirolami(threeLines, isotropic(2, -1))),
-		"1 priors for 3":    failure(NewAttias(threeLines, nil, []Mixture{skewed})),
-		"sum to 0.6":        failure(NewAttias(isotropic(1, 1), nil, []Mixture{{Weights: []float64{0.3, 0.3}, Means: []float64{0, 0}, Variances: []float64{1, 2}}})),
+		"1 priors for 3":    failure(NewAttias(threeLines, nil, []Mixture1D{skewed})),
+		"sum to 0.6":        failure(NewAttias(isotropic(1, 1), nil, []Mixture1D{{Weights: []float64{0.3, 0.3}, Means: []float64{0, 0}, Variances: []float64{1, 2}}})),
 		"below 4":           failure(NewShriki(threeLines.T(), isotropic(3, 4))),
 		"K is 2×2":          failure(NewShriki(threeLines.T(), isotropic(2, 1))),
 		"Rate":              failure(FitLewicki(ctx, x, LewickiOptions{Rate: -1})),
@@ -115,7 +115,7 @@ func TestSamplesHaveTheModelsCovariance(t *testing.T) {
 	noise := mat.NewSymDense(2, []float64{0.5, 0.2, 0.2, 0.3})
 	for variance, x := range map[float64]*mat.Dense{
 		2:                 must(NewGirolami(threeLines, noise)).Sample(100000, 1),
-		skewed.Variance(): must(NewAttias(threeLines, noise, []Mixture{skewed, skewed, skewed})).Sample(100000, 1),
+		skewed.Variance(): must(NewAttias(threeLines, noise, []Mixture1D{skewed, skewed, skewed})).Sample(100000, 1),
 	} {
 		var got, want mat.SymDense
 		stat.CovarianceMatrix(&got, x, nil)
@@ -143,9 +143,9 @@ func TestAnIterationAllocatesNothingPerSample(t *testing.T) {
 		}
 		return counts
 	}
-	// The larger problem has over 200 more blocks.
+	// The larger problem has 226 more blocks. Only its runs of blocks may allocate.
 	small, large := allocations(1000), allocations(30000)
-	if floats.Distance(small, large, math.Inf(1)) > 30 {
+	if floats.Distance(small, large, math.Inf(1)) > 100 {
 		t.Errorf("%v allocations grow to %v", small, large)
 	}
 }

@@ -40,7 +40,7 @@ type Energy struct {
 	// Alpha is α in e(u) = α·ln(1 + u²/2). It must exceed ½.
 	Alpha float64 `json:"alpha"`
 	// Mixture, if given, makes e(u) minus the logarithm of its density.
-	Mixture Mixture `json:"mixture"`
+	Mixture Mixture1D `json:"mixture"`
 }
 
 // experts returns exp(−e) for each of d filters.
@@ -52,7 +52,7 @@ func (e Energy) experts(d int) ([]hmc.Expert, error) {
 		if err := check.Mixture(e.Mixture); err != nil {
 			return nil, err
 		}
-		return hmc.Mixtures(slices.Repeat([]Mixture{e.Mixture.Clone()}, d)), nil
+		return hmc.Mixtures(slices.Repeat([]Mixture1D{e.Mixture.Clone()}, d)), nil
 	case e.Alpha == 0:
 		e.Alpha = 2
 	case e.Alpha <= 0.5:
