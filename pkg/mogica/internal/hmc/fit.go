@@ -18,14 +18,13 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/stochastic"
 )
 
-var (
+const (
 	roundSteps   = 100 // the steps in one iteration
 	searchRounds = 30  // the most that the search takes
 	refineRounds = 3
 	fitRate      = 0.05
 	momentum     = 0.8
 	softness     = 0.01 // the least variance of a learned component, as a part of its prior's
-	priorRate    = 1.0
 )
 
 // firstPrior is where a learned prior starts: mildly peaked, since the peaks of
@@ -197,7 +196,7 @@ func (l *learner) step(ctx context.Context) error {
 	}
 	l.Move(mat.DenseCopyOf(data.W.T()), l.rate, momentum)
 	if !l.problem.HoldPriors {
-		l.LearnPriors(blur.Step{Rate: priorRate * l.rate, Floor: softness}, l.tied, data.Experts, model.Experts)
+		l.LearnPriors(blur.Step{Rate: l.rate, Floor: softness}, l.tied, data.Experts, model.Experts)
 	}
 	return nil
 }

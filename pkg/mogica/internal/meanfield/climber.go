@@ -25,10 +25,11 @@ type pace struct {
 	// shortest is the least strength of a column, as a part of the average. One
 	// that has shrunk to nothing could not find a source any more.
 	shortest float64
+	turnOnly bool // only the columns' directions are learned
 	tied     bool // learned priors are all alike
 }
 
-var momentum = 0.8
+const momentum = 0.8
 
 // climber moves a model up the approximate likelihood by natural gradients on batches.
 type climber struct {
@@ -96,7 +97,15 @@ func (c *climber) step(ctx context.Context) (float64, error) {
 		return 0, err
 	}
 	c.Move(e.turn(g), c.rate, momentum)
-	// The other parameters have no momentum, and take longer steps instead.
+	if !c.turnOnly {
+		c.adjust(e, g)
+	}
+	return g.Score, nil
+}
+
+// adjust moves the noise, the priors and the columns' lengths. They have no
+// momentum, and take longer steps instead.
+func (c *climber) adjust(e *Engine, g Gradient) {
 	rate := min(4*c.rate, 0.5)
 	if c.problem.LearnNoise {
 		c.noise *= math.Exp(rate * e.noiseStep(g))
@@ -118,7 +127,6 @@ func (c *climber) step(ctx context.Context) (float64, error) {
 		}
 	}
 	stochastic.ScaleColumns(c.Directions, factors)
-	return g.Score, nil
 }
 
 // standardise gives learned priors mean 0, as the data have, and variance 1.

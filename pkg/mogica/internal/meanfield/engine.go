@@ -43,8 +43,8 @@ type Scheme struct {
 	Sweeps int     // updates of every source
 	Part   float64 // how much of the way to its target a site moves in one sweep
 	Reach  float64 // the largest site variance, in units of the prior's widest
-	// Lead is the number of sweeps of Propagation that give Naive and LinearResponse
-	// their first means. With little noise they take very long from the priors' means.
+	// Lead is the number of Pooled sweeps that come first. They are a cheap start
+	// for Propagation, and spare Naive a long crawl when there is little noise.
 	Lead int
 	// Particles, for Propagation under mixtures, corrects the likelihood by
 	// importance sampling from the Seed, and leaves one random term of the posterior.
@@ -54,7 +54,7 @@ type Scheme struct {
 
 // Default returns the most accurate scheme that is affordable for M channels and D sources.
 func Default(m, d int) Scheme {
-	s := Scheme{Method: Propagation, Sweeps: 20, Part: 0.35, Reach: 4}
+	s := Scheme{Method: Propagation, Lead: 8, Sweeps: 16, Part: 0.35, Reach: 4}
 	if m*m*d > 32*32*64 {
 		s.Method = Pooled
 	}
@@ -81,6 +81,7 @@ type Engine struct {
 	constant  float64   // the part of ln p(x) that is the same for all x
 	blurRows  int
 	gaussian  solver
+	leader    solver     // the pooled one
 	factorial *factorial // for Naive and LinearResponse
 }
 
@@ -99,8 +100,8 @@ func New(model Model, scheme Scheme) (*Engine, error) {
 	e.b = kernel.Product(e.toBasis, model.A)
 	e.minusB = floats.ScaleTo(make([]float64, m*d), -1, e.b.RawMatrix().Data)
 	e.bT = mat.DenseCopyOf(e.b.T()).RawMatrix().Data
-	if scheme.Method == Pooled {
-		e.gaussian = newPooled(e)
+	if e.leader = newPooled(e); scheme.Method == Pooled {
+		e.gaussian = e.leader
 	} else {
 		e.gaussian = newSeparate(e)
 	}

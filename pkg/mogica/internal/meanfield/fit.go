@@ -19,10 +19,12 @@ const (
 	roundSteps   = 25  // the steps in one iteration
 	searchRounds = 120 // the most that the search takes
 	refineRounds = 4
-)
+	fitRate      = 0.1
 
-var refineParticles = 8
-var fitRate = 0.1
+	// The most work, M²D, at which a fit affords particles, and Propagation at all.
+	particleWork = 12 * 12 * 32
+	separateWork = 64 * 64 * 160
+)
 
 // Fit fits p_A in three stages. The search takes quick, noisy steps under
 // softened priors until the score stops rising. The repair tries the least
@@ -55,10 +57,8 @@ func newFitter(p fit.Problem) *fitter {
 	}}
 }
 
-// small reports whether the fit needs particles, and can afford them.
-func (f *fitter) small() bool { return f.Data.Dim()*f.Data.Dim()*f.Sources <= 16*16*48 }
-
-var sampled = Scheme{Method: Propagation, Sweeps: 4, Part: 0.6, Reach: 1, Particles: 4}
+// work is M²D, the cost of a sweep of Propagation.
+func (f *fitter) work() int { return f.Data.Dim() * f.Data.Dim() * f.Sources }
 
 // firstPrior is where a learned prior starts: peaked, with unit variance.
 var firstPrior = scalar.Centred([]float64{0.5, 0.3, 0.2}, []float64{0.1, 0.7, 3.7})
@@ -89,29 +89,51 @@ func (f *fitter) begin(ctx context.Context) error {
 	return nil
 }
 
+// search goes on with quieter steps once the score has stalled, since their noise
+// may be all that hides the sources, and ends when that too gains little.
 func (f *fitter) search(ctx context.Context) {
-	tol := cmp.Or(f.Tol, 3e-5*float64(f.Sources))
+	c, tol := f.best, cmp.Or(f.Tol, 5e-5*float64(f.Sources))
 	var scores []float64
-	for len(scores) < searchRounds && !stochastic.Stalled(scores, tol) && f.log.Open(ctx) {
-		f.best.Advance(ctx, 1)
-		scores = append(scores, f.best.Value())
-		f.log.Record(ctx, "searching", f.best.Value())
+	for round := 0; round < searchRounds && f.log.Open(ctx); round++ {
+		c.Advance(ctx, 1)
+		scores = append(scores, c.probe(ctx))
+		f.log.Record(ctx, "searching", scores[len(scores)-1])
+		if stochastic.Stalled(scores, tol) {
+			if c.rate < fitRate {
+				return
+			}
+			c.rate, scores = fitRate/2, nil
+		}
 	}
+}
+
+// probe returns the score of a batch that never changes, or the last round's if it cannot.
+func (c *climber) probe(ctx context.Context) float64 {
+	e, err := c.engine()
+	if err != nil {
+		return c.score
+	}
+	score, err := e.Score(ctx, c.pool.Batch(max(2*c.batch, 4096), 0))
+	if err != nil {
+		return c.score
+	}
+	return score
 }
 
 // repair races the model against copies in which the least useful column has
 // been moved, until several in a row have lost.
 func (f *fitter) repair(ctx context.Context) {
-	patience := 1
-	if f.small() {
-		patience = 8
-		f.best.scheme, f.best.softness = sampled, 0.01
+	patience := 1 + 48/max(f.Sources, 24)
+	if f.work() <= particleWork {
+		patience = min(8, 4*particleWork/f.work())
+		f.best.scheme, f.best.softness = Scheme{Method: Propagation, Sweeps: 4, Part: 0.6, Reach: 1, Particles: 4}, 0.01
 	}
 	for tries, losses := 0, 0; tries < f.Sources && losses < patience && f.log.Open(ctx); tries++ {
 		trial := f.best.clone()
 		if !trial.moveWeakest(losses, f.rng) {
 			return
 		}
+		f.best.rate, trial.rate = fitRate, fitRate
 		pair := []*climber{f.best, trial}
 		opt.AdvanceAll(ctx, pair, 2)
 		f.best.rate, trial.rate = fitRate/3, fitRate/3
@@ -119,14 +141,13 @@ func (f *fitter) repair(ctx context.Context) {
 		if losses++; trial.Value() > f.best.Value()+0.005 {
 			f.best, losses = trial, 0
 		}
-		f.best.rate = fitRate
 		f.log.Record(ctx, "repairing", f.best.Value())
 	}
 }
 
-// moveWeakest splits the column whose strength has the given rank, since a
-// column that stands for two sources grows long. The second half takes the
-// place of the column that adds least to the others. It reports whether it could.
+// moveWeakest splits one of the strongest columns, since a column that stands for
+// two sources grows long. The second half takes the place of one that adds least
+// to the others. Each attempt picks another pair. It reports whether there was one.
 func (c *climber) moveWeakest(attempt int, rng *rand.Rand) bool {
 	a := c.Directions
 	gram := kernel.Product(a.T(), a)
@@ -162,18 +183,24 @@ func (c *climber) moveWeakest(attempt int, rng *rand.Rand) bool {
 }
 
 func (f *fitter) refine(ctx context.Context) {
-	c, scheme := f.best, Default(f.Data.Dim(), f.Sources)
-	scheme.Sweeps, scheme.Part, scheme.Reach = 8, 0.5, 1
-	if f.small() {
-		scheme.Sweeps, scheme.Particles = 6, refineParticles
+	c := f.best
+	c.pace = pace{
+		scheme: Scheme{Method: Pooled, Sweeps: 12, Part: 0.7, Reach: 1},
+		batch:  max(c.pool.BatchSize(f.Sources), f.quick.batch), softness: 0.003, shortest: 0.01,
+		slowing: fitRate / (refineRounds * roundSteps),
 	}
-	c.pace = pace{scheme: scheme, batch: c.pool.BatchSize(f.Sources), softness: 0.003, shortest: 0.01}
-	c.batch = max(c.batch, f.quick.batch)
+	if f.work() <= particleWork {
+		c.scheme = Scheme{Method: Propagation, Sweeps: 6, Part: 0.5, Reach: 1, Particles: 8}
+	}
 	for round := 0; round < refineRounds && f.log.Open(ctx); round++ {
 		c.rate = fitRate * (1 - float64(round)/refineRounds)
-		c.slowing = fitRate / (refineRounds * roundSteps)
 		if round == 1 && !f.HoldPriors {
 			c.freeMeans(ctx)
+		}
+		if round == refineRounds/2 && c.scheme.Method == Pooled && f.work() <= separateWork {
+			// One sweep with sites of their own takes a third off the error in the
+			// directions. It is too few to judge lengths, priors or noise by.
+			c.scheme, c.turnOnly = Scheme{Method: Propagation, Lead: 4, Sweeps: 1, Part: 0.7, Reach: 1}, true
 		}
 		c.Advance(ctx, 1)
 		f.log.Record(ctx, "refining", c.Value())

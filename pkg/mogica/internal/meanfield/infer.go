@@ -28,7 +28,8 @@ func (e *Engine) scratch() int {
 
 // cost estimates the multiply-adds for one sample, as kernel.Job counts them.
 func (e *Engine) cost() int {
-	return (e.Lead + e.Sweeps + 2*e.Particles + 2) * (e.gaussian.cost() + e.d*(2*e.m+25*e.blurRows))
+	sweep := e.d * (2*e.m + 25*e.blurRows)
+	return e.Lead*sweep + (e.Sweeps+2*e.Particles+2)*(sweep+e.gaussian.cost())
 }
 
 // newState lays out memory for a block. The sites start at the priors' moments.
@@ -51,51 +52,55 @@ func (e *Engine) newState(memory []float64, b kernel.Block) state {
 // infer leaves the posterior in s.mean, s.variance and s.logProb. Unless sums is
 // empty it adds each source's blur.Sums to it, with the given weights.
 func (e *Engine) infer(s *state, sums, weights []float64) {
-	switch {
-	case e.factorial != nil:
+	for range e.Lead {
+		e.condition(s, e.leader)
+		e.moveTogether(s)
+	}
+	if e.factorial != nil {
 		if e.Lead > 0 {
-			e.propagate(s, e.Lead)
+			e.condition(s, e.leader)
 			kernel.AddTimes(s.r, s.c, s.mu)
 		}
 		e.factorial.infer(s, sums, weights)
-	case e.Particles > 0:
-		e.propagate(s, e.Sweeps)
-		logProb := e.sample(s, fit.Rand(e.Seed, s.start))
-		e.condition(s)
-		e.conclude(s, sums, weights)
-		s.logProb = logProb
-	default:
-		e.propagate(s, e.Sweeps)
-		e.conclude(s, sums, weights)
+		return
 	}
-}
-
-// propagate moves the sites, and ends by conditioning on them.
-func (e *Engine) propagate(s *state, sweeps int) {
-	for range sweeps {
-		e.condition(s)
-		kernel.Cavity(s.mu, s.tau, s.r, s.c)
-		if e.Method == Pooled {
+	for range e.Sweeps {
+		if e.condition(s, e.gaussian); e.Method == Pooled {
 			e.moveTogether(s)
 		} else {
 			e.moveEach(s)
 		}
 	}
-	e.condition(s)
+	e.condition(s, e.gaussian)
+	if e.Particles == 0 {
+		e.conclude(s, sums, weights)
+		return
+	}
+	logProb := e.sample(s, fit.Rand(e.Seed, s.start))
+	e.condition(s, e.gaussian)
+	e.conclude(s, sums, weights)
+	s.logProb = logProb
 }
 
 // condition solves the Gaussian model of the sites, leaving Aᵀu in s.mu and
 // diag(AᵀR⁻¹A) in s.tau.
-func (e *Engine) condition(s *state) {
+func (e *Engine) condition(s *state, by solver) {
 	copy(s.residual, s.x)
 	kernel.MulAdd(s.residual, e.minusB, s.r)
-	e.gaussian.solve(s)
+	by.solve(s)
 	kernel.Mul(s.mu, e.bT, s.u)
+}
+
+// cavity turns source i's rows of s.mu and s.tau into its cavity's mean and variance.
+func (e *Engine) cavity(s *state, i int) (mu, tau []float64) {
+	mu, tau = kernel.Row(s.mu, i), kernel.Row(s.tau, i)
+	kernel.Cavity(mu, tau, kernel.Row(s.r, i), kernel.Row(s.c, i))
+	return mu, tau
 }
 
 func (e *Engine) moveEach(s *state) {
 	for i, prior := range e.priors {
-		mu, tau := kernel.Row(s.mu, i), kernel.Row(s.tau, i)
+		mu, tau := e.cavity(s, i)
 		prior.Blur(s.blurred, mu, tau)
 		kernel.MatchPrecision(s.temp, s.blurred.Curvature(), tau, e.floor[i])
 		kernel.MoveSite(kernel.Row(s.r, i), kernel.Row(s.c, i), s.temp, mu, tau, s.blurred.Slope(), e.Part)
@@ -107,8 +112,8 @@ func (e *Engine) moveTogether(s *state) {
 	kernel.Fill(s.pool, 1e-30)
 	slopes, floor := s.mean, math.Inf(1)
 	for i, prior := range e.priors {
-		tau := kernel.Row(s.tau, i)
-		prior.Blur(s.blurred, kernel.Row(s.mu, i), tau)
+		mu, tau := e.cavity(s, i)
+		prior.Blur(s.blurred, mu, tau)
 		kernel.PoolPrecision(s.pool, s.blurred.Curvature(), tau, 1/e.variance[i])
 		copy(kernel.Row(slopes, i), s.blurred.Slope())
 		floor = min(floor, e.floor[i]*e.variance[i])
@@ -147,9 +152,9 @@ func (e *Engine) gaussianLogProb(s *state) {
 
 // weigh forms source i's cavity, and blurs its prior by it.
 func (e *Engine) weigh(s *state, i int) {
-	mu, tau := kernel.Row(s.mu, i), kernel.Row(s.tau, i)
-	kernel.Clamp(tau, tau, 1e-9/e.variance[i], math.Inf(1)) // a wider cavity would round the variance away
-	kernel.Cavity(mu, tau, kernel.Row(s.r, i), kernel.Row(s.c, i))
+	q := kernel.Row(s.tau, i)
+	kernel.Clamp(q, q, 1e-9/e.variance[i], math.Inf(1)) // a wider cavity would round the variance away
+	mu, tau := e.cavity(s, i)
 	e.priors[i].Blur(s.blurred, mu, tau)
 }
 

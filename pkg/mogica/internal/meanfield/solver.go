@@ -56,8 +56,9 @@ func (p *pooled) solve(s *state) {
 		kernel.Affine(inverse, kernel.Row(s.c, 0), (1-p.noise[k])/p.variance[0], p.noise[k])
 		kernel.Over(inverse, kernel.Ones(), inverse)
 	}
-	kernel.Times(s.u, s.residual, s.solver)
-	kernel.Mul(s.tau, p.squares, s.solver)
+	inverses := kernel.Span(s.solver, 0, p.groups)
+	kernel.Times(s.u, s.residual, inverses)
+	kernel.Mul(s.tau, p.squares, inverses)
 }
 
 func (p *pooled) logDet(dst []float64, s *state) {
