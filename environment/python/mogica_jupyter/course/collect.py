@@ -37,7 +37,8 @@ def collect(course: Course, name: str, source: Path) -> tuple[list[str], list[st
         candidates = _candidates(paths, name)
         if len(candidates) != 1:
             found = ", ".join(map(str, candidates or paths))
-            problems.append(f"{student}: not collected, with {len(candidates)} notebooks to choose from: {found}")
+            reason = "more than one notebook" if candidates else "no notebook"
+            problems.append(f"{student}: NOT collected, since there is {reason} in: {found}")
             continue
         if problem := _store(course.copy("submitted", student, name), *files[candidates[0]], expected):
             problems.append(f"{student}: {problem}")
@@ -122,5 +123,5 @@ def _store(path: Path, size: int, read: Callable[[], bytes], expected: set[str |
         notebooks.write(path, v4.new_notebook(cells=[v4.new_markdown_cell(f"**Not graded:** {error}")]))
         return f"will score 0, since {error}"
     if not expected & {cells.grade_id(c) for c in notebook.cells}:
-        return "collected, but it has none of this assignment's cells; is it the right file?"
+        return "collected, but no cell is labelled as this assignment's; is it the right file?"
     return None

@@ -1,6 +1,7 @@
 """A Go kernel that survives whatever a cell does."""
 
 import contextlib
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from nbformat import NotebookNode, v4
 from ..execute import started, text_of, tidy
 from . import sandbox
 
+# At the limit, Go's runtime dies in one of several ways, each with pages of detail.
+OUT_OF_MEMORY = re.compile(r"^(fatal error: [^\n]*memory|SIGSEGV: ).*", re.MULTILINE | re.DOTALL)
 MAX_PICTURES = 10
 COMPILE_SECONDS = 180  # beyond the limit that cell.sh keeps; enough for a cold build cache
 
@@ -99,5 +102,6 @@ class Kernel:
         pictures = [o.data["image/png"] for o in cell.outputs if "image/png" in o.get("data", {})]
         shown = [o for o in cell.outputs if o.output_type != "error" and "image/png" not in o.get("data", {})]
         text = "\n".join(text_of(o).rstrip("\n") for o in shown) if compiled else errors
+        text = OUT_OF_MEMORY.sub(f"The program crashed, probably at its {self._limits.memory_mb} MB of memory.", text)
         outputs = [v4.new_output("display_data", {"image/png": png}) for png in pictures[:MAX_PICTURES]]
         return Outcome(not errors, text, compiled, outputs)

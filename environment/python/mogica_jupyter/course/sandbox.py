@@ -17,6 +17,7 @@ from ..notebooks import CHECKOUT
 
 WRAPPER = Path(__file__).with_name("cell.sh")
 ISOLATE = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+ISOLATE += ["--uid", "1000", "--gid", "1000"]  # not root even when root grades; root could not build the inner wall
 SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
 LIBRARY = ["go.mod", "go.sum", "pkg", "data", "internal"]  # not notebooks or .git, which hold solutions
 

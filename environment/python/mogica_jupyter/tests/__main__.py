@@ -3,12 +3,14 @@
 import argparse
 import contextlib
 import io
+import os
 import sys
 import tempfile
 import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from unittest import SkipTest
 
 from ..course.workers import in_parallel
 from ..report import report
@@ -21,6 +23,11 @@ def run(test: Callable[[Path], None]) -> bool:
     with tempfile.TemporaryDirectory() as tmp, contextlib.redirect_stdout(io.StringIO()) as printed:
         try:
             test(Path(tmp))
+        except SkipTest as reason:
+            if "CI" not in os.environ:
+                print(f"skip           {test.__name__}: {reason}", file=sys.stderr)
+                return True
+            failures = [f"CI must run this test, but {reason}"]
         except Exception:
             failures = [traceback.format_exc() + printed.getvalue()]
     return report(test.__name__, time.monotonic() - start, failures)

@@ -2,6 +2,7 @@
 
 import socket
 from pathlib import Path
+from unittest import SkipTest
 
 from nbformat import v4
 from nbgrader.utils import has_failed
@@ -82,6 +83,8 @@ def test_a_noisy_right_answer_passes(_: Path) -> None:
 
 def test_the_sandbox_holds(tmp: Path) -> None:
     """The same attempts must succeed without the sandbox, or their failure in it would show nothing."""
+    if reason := sandbox.obstacle():
+        raise SkipTest(reason)
     (tmp / "solution").touch()
     with socket.create_server(("127.0.0.1", 0)) as server:
         attempts = [
@@ -94,7 +97,7 @@ def test_the_sandbox_holds(tmp: Path) -> None:
         source = "!echo shell worked\n%%\nvar err error\n"
         source += "".join(f'{attempt}\nif err == nil {{ println("worked") }}\n' for attempt in attempts)
         source += 'if os.WriteFile("own", nil, 0o644) != nil { panic("no folder of its own") }'
-        for confined in (False,) if sandbox.obstacle() else (False, True):
+        for confined in (False, True):
             with Kernel(None, sandbox.Limits(120, 1024, confined)) as k:
                 Grader(k).run(cell := v4.new_code_cell(source))
             assert not has_failed(cell), cell.outputs
