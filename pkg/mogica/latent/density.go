@@ -100,13 +100,19 @@ func (d *density) fused(origin []float64) (kernel.Mixture, bool) {
 	return mixture, true
 }
 
+// fusedIsFaster reports whether the components are enough to repay forming the
+// products of the columns.
+func (d *density) fusedIsFaster() bool {
+	return !d.family.dense() || d.m < 16 || len(d.weights) > d.m/7
+}
+
 // eachPosterior calls body, which may be nil, with the log-densities and the
 // responsibilities of every block, and returns the total log-density. It may
 // start again, so the body must not accumulate.
 func (d *density) eachPosterior(rows kernel.Rows, body func(b kernel.Block, logProb, resp []float64)) (float64, error) {
 	job := kernel.Job{Sum: make([]float64, 1)}
 	origin := d.centre()
-	if mixture, ok := d.fused(origin); ok {
+	if mixture, ok := d.fused(origin); ok && d.fusedIsFaster() {
 		data := kernel.View(rows, origin, nil)
 		if body == nil {
 			job.Sum[0], _ = mixture.LogLikelihood(context.Background(), data, nil) // fails only if cancelled
@@ -128,16 +134,21 @@ func (d *density) eachPosterior(rows kernel.Rows, body func(b kernel.Block, logP
 }
 
 // eachChecked is eachDirect for rows that have not been checked. It returns the
-// total log-density, which can be −Inf when the variances are tiny.
+// total log-density, which can be −Inf when the variances are tiny. It may start again.
 func (d *density) eachChecked(rows kernel.Rows, body func(b kernel.Block, p *posterior)) (float64, error) {
-	if err := check.FiniteOrMissing(rows); err != nil {
-		return 0, err
-	}
 	total := make([]float64, 1)
-	d.eachDirect(rows, true, total, func(sum []float64, b kernel.Block, p *posterior) {
-		sum[0] += floats.Dot(p.logProb[:b.N], b.Weights[:b.N])
-		body(b, p)
-	})
+	for _, missing := range []bool{false, true} {
+		d.eachDirect(rows, missing, total, func(sum []float64, b kernel.Block, p *posterior) {
+			sum[0] += floats.Dot(p.logProb[:b.N], b.Weights[:b.N])
+			body(b, p)
+		})
+		if finite(total[0]) {
+			return total[0], nil
+		}
+		if err := check.FiniteOrMissing(rows); err != nil {
+			return 0, err
+		}
+	}
 	if math.IsNaN(total[0]) {
 		return 0, errOverflow
 	}
@@ -155,16 +166,17 @@ func (d *density) logProb(x []float64) float64 {
 	}
 	terms, residual := slices.Clone(d.logNorms), make([]float64, d.m)
 	for k, weight := range d.weights {
-		floats.SubTo(residual, x, d.mean(k))
-		whitener := d.of(d.whiteners, k)
-		terms[k] += math.Log(weight)
-		for j, r := range residual {
-			y := whitener[d.diag(j)] * r
-			if d.family.dense() {
-				y += floats.Dot(whitener[j*d.m:][:j], residual[:j])
-			}
-			terms[k] -= y / d.unit * (y / d.unit) / 2
-		}
+		terms[k] += math.Log(weight) - d.squaredLength(k, floats.SubTo(residual, x, d.mean(k)))/2
 	}
 	return floats.LogSumExp(terms)
+}
+
+// squaredLength returns the squared Mahalanobis length of a residual under component k.
+func (d *density) squaredLength(k int, residual []float64) (sum float64) {
+	for j := range residual {
+		row := d.lower(d.of(d.whiteners, k), j)
+		y := floats.Dot(row, residual[j+1-len(row):j+1]) / d.unit
+		sum += y * y
+	}
+	return sum
 }

@@ -2,6 +2,7 @@ package latent
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -13,7 +14,7 @@ type posterior struct {
 	logProb []float64
 	resp    []float64 // K rows
 	// residuals has M rows for each component: x − μ, where a missing cell takes
-	// its expectation under that component.
+	// its expectation under that component. It is kept only if cells may be missing.
 	residuals []float64
 	spare     []float64 // M rows of scratch
 	gaps      *gaps
@@ -23,37 +24,72 @@ type posterior struct {
 // its sum, and the total is left in sums. Rows may have NaN only if missing is true.
 func (d *density) eachDirect(rows kernel.Rows, missing bool, sums []float64, body func(sum []float64, b kernel.Block, p *posterior)) {
 	k, m := len(d.weights), d.m
-	job := kernel.Job{Cost: k * (2*d.size() + 16*m + 60), Scratch: (2 + 2*k + (k+1)*m) * width, Sum: sums}
-	ones := filled(m, 1)
+	kept := 1
+	if missing {
+		kept = k
+	}
+	job := kernel.Job{Cost: k * (kept*d.size()/k + d.size()/2 + 16*m + 60), Scratch: (2 + 2*k + (kept+1)*m) * width, Sum: sums}
+	panels := d.panels()
 	each(kernel.View(rows, nil, nil), job, func(w *kernel.Worker, b kernel.Block) {
 		scratch := w.Scratch
-		p := posterior{kernel.Carve(&scratch, 1), kernel.Carve(&scratch, k), kernel.Carve(&scratch, k*m), kernel.Carve(&scratch, m), findGaps(rows, b, missing)}
+		p := posterior{kernel.Carve(&scratch, 1), kernel.Carve(&scratch, k), kernel.Carve(&scratch, kept*m), kernel.Carve(&scratch, m), findGaps(rows, b, missing)}
 		defer gapsPool.Put(p.gaps)
 		distances := kernel.Carve(&scratch, k)
 		d.logWeights(p.resp, p.gaps)
 		for c := range k {
-			residual := part(p.residuals, c, m*width)
-			for j, mu := range d.mean(c) {
-				kernel.Affine(kernel.Row(residual, j), kernel.Row(b.X, j), 1, -mu)
-			}
+			residual := d.subtract(part(p.residuals, c%kept, m*width), b.X, c)
 			p.gaps.fill(d, c, residual, p.spare)
-			d.apply(p.spare, d.of(d.whiteners, c), residual)
-			kernel.Times(p.spare, p.spare, p.spare)
-			kernel.Mul(kernel.Row(distances, c), ones, p.spare)
+			d.distance(kernel.Row(distances, c), panels[c%len(panels)], residual, p.spare)
 		}
 		d.normalise(&p, distances, kernel.Carve(&scratch, 1))
 		body(w.Sum, b, &p)
 	})
 }
 
-// apply sets the block y = a·x.
-func (s shape) apply(y, a, x []float64) {
-	if s.family.dense() {
-		kernel.Mul(y, a, x)
+// subtract sets the block dst to x less component c's mean, and returns it.
+func (d *density) subtract(dst, x []float64, c int) []float64 {
+	for j, mu := range d.mean(c) {
+		kernel.Affine(kernel.Row(dst, j), kernel.Row(x, j), 1, -mu)
+	}
+	return dst
+}
+
+// panelRows is the height of the panels into which a whitener is cut, to skip
+// the zeros above its diagonal.
+const panelRows = 12
+
+// panels returns each whitener's panels, one after another. For a diagonal family
+// it returns the precisions.
+func (d *density) panels() [][]float64 {
+	if !d.family.dense() {
+		return slices.Collect(slices.Chunk(d.precisions, d.m))
+	}
+	var all [][]float64
+	for whitener := range slices.Chunk(d.whiteners, d.size()) {
+		panels := make([]float64, 0, d.m*(d.m+panelRows)/2)
+		for i := range d.m {
+			panels = append(panels, whitener[i*d.m:][:min(d.m, (i/panelRows+1)*panelRows)]...)
+		}
+		all = append(all, panels)
+	}
+	return all
+}
+
+// distance sets the row dst to the squared lengths of the whitened residuals.
+func (d *density) distance(dst, panels, residuals, spare []float64) {
+	if !d.family.dense() {
+		kernel.Times(spare, residuals, residuals)
+		kernel.Mul(dst, panels, spare)
 		return
 	}
-	for j, v := range a {
-		kernel.Affine(kernel.Row(y, j), kernel.Row(x, j), v, 0)
+	clear(dst)
+	for lo := 0; lo < d.m; lo += panelRows {
+		hi := min(lo+panelRows, d.m)
+		y := kernel.Span(spare, 0, hi-lo)
+		kernel.Mul(y, panels[:(hi-lo)*hi], kernel.Span(residuals, 0, hi))
+		panels = panels[(hi-lo)*hi:]
+		kernel.Times(y, y, y)
+		kernel.MulAdd(dst, kernel.Ones()[:hi-lo], y)
 	}
 }
 

@@ -46,7 +46,9 @@ func newSample(t *table, rows kernel.Rows, family Family) *sample {
 	if t.missing {
 		s.complete, s.incomplete = splitByGaps(rows)
 	}
-	s.centred = repeated(s.complete, s.origin)
+	if s.centred = kernel.View(s.complete, s.origin, nil); family != Full || t.M < wideColumns {
+		s.centred = repeated(s.complete, s.origin)
+	}
 	if !family.shared() || t.missing {
 		return s
 	}
@@ -66,15 +68,28 @@ func newSample(t *table, rows kernel.Rows, family Family) *sample {
 // expect is the E step.
 func (s *sample) expect(d *density) statistics {
 	stats := statistics{d.shape, make([]float64, 1+len(d.weights)*(1+d.m+d.size()))}
-	if mixture, ok := d.fused(s.origin); ok && s.complete.N > 0 {
-		s.expectFused(stats, d, mixture)
-	} else if s.complete.N > 0 {
-		expectDirect(stats, d, s.complete, false)
+	if s.complete.N > 0 {
+		s.expectComplete(stats, d)
 	}
 	if s.incomplete.N > 0 {
 		expectDirect(stats, d, s.incomplete, true)
 	}
 	return stats
+}
+
+func (s *sample) expectComplete(stats statistics, d *density) {
+	wide := d.family.dense() && d.m >= wideColumns
+	if s.scatter != nil || !wide && d.fusedIsFaster() {
+		if mixture, ok := d.fused(s.origin); ok {
+			s.expectFused(stats, d, mixture)
+			return
+		}
+	}
+	if wide {
+		s.expectWide(stats, d)
+	} else {
+		expectDirect(stats, d, s.complete, false)
+	}
 }
 
 func (s *sample) expectFused(stats statistics, d *density, mixture kernel.Mixture) {
@@ -111,7 +126,12 @@ func expectDirect(stats statistics, d *density, rows kernel.Rows, missing bool) 
 		sum[0] += floats.Dot(p.logProb[:b.N], b.Weights[:b.N])
 		for c := range d.weights {
 			count, first, second := statistics{d.shape, sum}.of(c)
-			weights, residuals := kernel.Row(p.resp, c), part(p.residuals, c, d.m*width)
+			weights, residuals := kernel.Row(p.resp, c), p.residuals
+			if missing {
+				residuals = part(residuals, c, d.m*width)
+			} else {
+				d.subtract(residuals, b.X, c)
+			}
 			floats.Mul(weights, b.Weights)
 			clear(weights[b.N:])
 			count[0] += floats.Sum(weights)

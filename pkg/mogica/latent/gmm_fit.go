@@ -21,7 +21,7 @@ type GMMOptions struct {
 	Weights    []float64   // one for each row; nil means that all are 1
 	Start      *GMM        // the model to begin from, in place of a search
 	Hold       MixtureHold // the parameters of Start that stay fixed
-	Starts     int         // the number of starts to search; 0 means 8
+	Starts     int         // the number of starts to search; 0 means 8, or 1 on large data in clear-cut groups
 	Seed       uint64
 	MaxIter    int     // 0 means 5000
 	Tol        float64 // what Score may still have to gain when the fit stops; 0 means 1e-7
@@ -40,7 +40,7 @@ type GMMOptions struct {
 type MixtureHold struct{ Weights, Means, Covariances bool }
 
 func (o GMMOptions) control() fit.Control {
-	return fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: cmp.Or(o.Tol, 1e-7), Starts: cmp.Or(o.Starts, 8), Progress: o.Progress}
+	return fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: cmp.Or(o.Tol, 1e-7), Starts: o.Starts, Progress: o.Progress}
 }
 
 // checked returns the options with what Start implies filled in.

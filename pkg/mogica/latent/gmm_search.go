@@ -1,6 +1,7 @@
 package latent
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -38,7 +39,8 @@ func (r mixtureRun) Value() float64 {
 // search returns a good start for a k-component mixture, or else, if mayTrap,
 // a point to set aside first. It runs on all, the table's rows, if they are few.
 func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Control, mayTrap bool) (best *gaussians, trap []float64) {
-	const searchTol, firstSteps, mostSteps = 1e-5, 5, 200
+	const searchTol, firstSteps, mostSteps = 1e-5, 4, 200
+	const costlyStep = 2_000_000 // multiply-adds; below this a full search takes no time to speak of
 	t, s := f.table, all
 	rows := t.sketch(max(2048, k*(64+4*f.size()/f.m)), f.scale, fit.Rand(c.Seed, 0))
 	if mayTrap && k > 1 {
@@ -50,10 +52,17 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 		s = newSample(t, rows, f.family)
 	}
 	starts := f.starts(ctx, rows, k, c)
+	run := func(i int) mixtureRun {
+		return mixtureRun{em.NewLoop(f.step(s, k), f.pack(nil, starts[i]), em.Options{Tol: searchTol}), f, k}
+	}
 	field := make([]mixtureRun, len(starts))
-	opt.Each(len(field), func(i int) {
-		field[i] = mixtureRun{em.NewLoop(f.step(s, k), f.pack(nil, starts[i]), em.Options{Tol: searchTol}), f, k}
-	})
+	field[0] = run(0)
+	if c.Starts == 0 && rows.N*k*f.size() > costlyStep && finite(field[0].Loop.Value()) {
+		if g := f.unpack(field[0].Next(), k); f.clearCut(g) {
+			return g, nil
+		}
+	}
+	opt.Each(len(field)-1, func(i int) { field[1+i] = run(1 + i) })
 	if field = slices.DeleteFunc(field, func(r mixtureRun) bool { return !finite(r.Loop.Value()) }); len(field) == 0 {
 		return starts[0], nil
 	}
@@ -69,32 +78,42 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 	return winner.gaussians(), trap
 }
 
-// starts returns distinct starts from k-means on the standardised rows. Half are
-// refined, and the others stay near their seeds, which keeps them varied.
+// clearCut reports whether each component is a group of its own, well apart from
+// every other. No component is then wasted, and other starts have little to offer.
+func (f *mixtureFitter) clearCut(g *gaussians) bool {
+	const apart = 4.0 // Mahalanobis distance
+	d, offset := newDensity(g), make([]float64, g.m)
+	for a := range g.weights {
+		for b := range g.weights {
+			if a != b && d.squaredLength(a, floats.SubTo(offset, g.mean(b), g.mean(a))) < apart*apart {
+				return false
+			}
+		}
+	}
+	return f.collapsed(g) == nil && floats.Min(g.weights)*f.table.total > float64(g.m+1)
+}
+
+// starts returns distinct starts from k-means on the standardised rows, the best
+// clustering first. Half stay near their seeds, which keeps them varied.
 func (f *mixtureFitter) starts(ctx context.Context, rows kernel.Rows, k int, c fit.Control) []*gaussians {
-	const lloydSteps = 15
+	const lloydSteps = 8
+	runs := make([]clustering, cmp.Or(c.Starts, 8))
 	if k == 1 {
-		c.Starts = 1
+		runs = runs[:1]
 	}
 	clusterer := newClusterer(kernel.View(f.table.standardised(rows, f.scale), nil, nil).Pack(), k)
-	runs := make([]clustering, c.Starts)
 	opt.Each(len(runs), func(i int) {
-		rng := fit.Rand(c.Seed, 1+i)
-		runs[i] = clusterer.seeded(rng)
-		if i%2 == 0 {
+		if runs[i] = clusterer.seeded(fit.Rand(c.Seed, 1+i)); i%2 == 0 {
 			runs[i].Advance(ctx, lloydSteps)
 		} else {
 			runs[i].Advance(ctx, 1)
 		}
-		if i == 0 {
-			runs[i] = clusterer.improve(ctx, runs[i], rng)
-		}
 	})
+	slices.SortStableFunc(runs, func(a, b clustering) int { return cmp.Compare(b.Value(), a.Value()) })
+	runs[0] = clusterer.improve(ctx, runs[0], fit.Rand(c.Seed, 1+len(runs)))
 	var starts []*gaussians
-	for i, run := range runs {
-		if !slices.ContainsFunc(runs[:i], func(r clustering) bool { return math.Abs(r.Value()-run.Value()) < 1e-6 }) {
-			starts = append(starts, f.fromClusters(run))
-		}
+	for _, run := range slices.CompactFunc(runs, func(a, b clustering) bool { return math.Abs(a.Value()-b.Value()) < 1e-4 }) {
+		starts = append(starts, f.fromClusters(run))
 	}
 	return starts
 }

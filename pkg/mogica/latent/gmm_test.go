@@ -224,3 +224,31 @@ func TestSingularMixtureLivesOnItsSubspace(t *testing.T) {
 	gap.Set(4, 3, math.NaN())
 	nearMatrix(t, "the imputed copy", must(g.Impute(gap)), sample, 1e-9)
 }
+
+// With many columns each component sums over its own rows only.
+func TestWideMixtureAgreesWithTheTextbook(t *testing.T) {
+	const m = 41
+	for _, c := range []struct {
+		k     int
+		apart float64
+	}{{2, 0.1}, {3, 3}, {7, 3}} {
+		rng, weights, covs := random(1), make([]float64, c.k), make([]mat.Symmetric, c.k)
+		for i := range covs {
+			var cov mat.SymDense
+			cov.SymOuterK(1.0/(4*m), normals(rng, m, 4*m))
+			weights[i], covs[i] = 1/float64(c.k), &cov
+		}
+		g := must(latent.NewGMM(latent.Full, weights, mapped(normals(rng, c.k, m), func(_, _ int, v float64) float64 { return c.apart * v }), covs))
+		x := g.Sample(9001, 1)
+		want := textbook{resp: must(g.Responsibilities(x)), imputed: x}
+		for range c.k {
+			want.filled, want.spread = append(want.filled, x), append(want.spread, mat.NewSymDense(m, nil))
+		}
+		few := mat.DenseCopyOf(x.Slice(0, 5, 0, m))
+		nearMatrix(t, "the log-densities", column(must(g.LogProbs(few))...), column(expectByHand(g, few).logProbs...), 1e-9)
+		next := must(g.Step(x, latent.MixtureHold{}))
+		_, means, wantCovs := want.maximiseByHand(latent.Full)
+		nearMatrix(t, "the new means", next.Means(), means, 1e-9)
+		nearMatrix(t, "a new covariance", next.Covariances()[1], wantCovs[1], 1e-9)
+	}
+}

@@ -4,7 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
 // memory is how many past moves an extrapolation combines.
@@ -18,7 +19,7 @@ type history struct {
 	// divided by the length of the former. They form a ring.
 	residuals, updates [][]float64
 	oldest             int
-	gram               *mat.SymDense // of residuals
+	gram               [memory][memory]float64 // of residuals
 
 	residual, leap []float64
 	reach          float64 // the longest leap, in plain updates
@@ -27,7 +28,6 @@ type history struct {
 
 func newHistory(n int) *history {
 	return &history{
-		gram:     mat.NewSymDense(memory, nil),
 		residual: make([]float64, n),
 		leap:     make([]float64, n),
 		reach:    1,
@@ -40,7 +40,7 @@ func (h *history) add(from, to *point) {
 	for i := range change {
 		change[i] = (to.next[i] - to.params[i]) - (from.next[i] - from.params[i])
 	}
-	length := floats.Norm(change, 2)
+	length := math.Sqrt(floats.Dot(change, change))
 	if length == 0 {
 		return
 	}
@@ -54,7 +54,8 @@ func (h *history) add(from, to *point) {
 	floats.ScaleTo(h.residuals[slot], 1/length, change)
 	floats.Scale(1/length, floats.SubTo(h.updates[slot], to.next, from.next))
 	for i, r := range h.residuals {
-		h.gram.SetSym(i, slot, floats.Dot(r, h.residuals[slot]))
+		h.gram[i][slot] = floats.Dot(r, h.residuals[slot])
+		h.gram[slot][i] = h.gram[i][slot]
 	}
 }
 
@@ -69,7 +70,7 @@ func (h *history) extrapolate(dst []float64, at *point) bool {
 	for i, c := range coefficients {
 		floats.AddScaled(h.leap, -c, h.updates[i])
 	}
-	plain, length := floats.Norm(h.residual, 2), floats.Norm(h.leap, 2)
+	plain, length := math.Sqrt(floats.Dot(h.residual, h.residual)), math.Sqrt(floats.Dot(h.leap, h.leap))
 	if !(length > 0) {
 		return false
 	}
@@ -91,17 +92,20 @@ func (h *history) coefficients() []float64 {
 	if m == 0 {
 		return nil
 	}
-	normal, rhs := mat.NewSymDense(m, nil), mat.NewVecDense(m, nil)
-	normal.CopySym(h.gram)
+	inverse, rhs := make([]float64, m*m), make([]float64, m)
 	for i, r := range h.residuals {
-		normal.SetSym(i, i, normal.At(i, i)+ridge)
-		rhs.SetVec(i, floats.Dot(r, h.residual))
+		copy(inverse[i*m:][:m], h.gram[i][:])
+		inverse[i*m+i] += ridge
+		rhs[i] = floats.Dot(r, h.residual)
 	}
-	var chol mat.Cholesky
-	if !chol.Factorize(normal) || chol.SolveVecTo(rhs, rhs) != nil {
+	if !kernel.InvertSPD(inverse, m, make([]float64, 1)) {
 		return nil
 	}
-	return rhs.RawVector().Data
+	coefficients := make([]float64, m)
+	for i := range coefficients {
+		coefficients[i] = floats.Dot(inverse[i*m:][:m], rhs)
+	}
+	return coefficients
 }
 
 // feedback adapts the reach to whether the last proposal was taken.

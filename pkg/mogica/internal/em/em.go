@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Step is one E step and one M step. It returns the mean log-likelihood of
@@ -81,7 +83,7 @@ func Run(ctx context.Context, step Step, start []float64, o Options) (Result, er
 type Loop struct {
 	step      Step
 	options   Options
-	at, trial point
+	at, trial point    // between updates, trial is the previous point
 	history   *history // nil for plain EM
 	result    Result
 	err       error
@@ -114,9 +116,9 @@ func (l *Loop) Advance(ctx context.Context, steps int) {
 		if res.Converged || l.err != nil || ctx.Err() != nil {
 			return
 		}
-		// At a fixed point the update is known. The first iteration is never
-		// the last, since convergence is judged between iterations.
-		still := res.Iterations > 0 && slices.Equal(l.at.params, l.at.next)
+		// The first iteration is never the last, since convergence is judged
+		// between iterations. One that would change nothing is not computed.
+		still := res.Iterations > 0 && l.still()
 		if !still {
 			if l.err = l.update(); l.err != nil {
 				return
@@ -131,8 +133,19 @@ func (l *Loop) Advance(ctx context.Context, steps int) {
 	}
 }
 
+// still reports whether the next update is nothing, or so much shorter than the
+// last that it can gain nothing. Gains go as the square of the length.
+func (l *Loop) still() bool {
+	now, before := floats.Distance(l.at.next, l.at.params, 2), floats.Distance(l.trial.next, l.trial.params, 2)
+	ratio := now / before
+	return now == 0 || ratio < 1e-3 && ratio*ratio*math.Abs(l.at.score-l.trial.score) < slowest*l.options.Tol/10
+}
+
 // Value returns the score so far, which is −Inf if the start was not valid.
 func (l *Loop) Value() float64 { return l.at.score }
+
+// Next returns the plain update of the present parameters, valid until the next Advance.
+func (l *Loop) Next() []float64 { return l.at.next }
 
 // Result returns the state so far, valid until the next Advance, and the error
 // of the Step if one ended the loop.
@@ -172,6 +185,9 @@ func (l *Loop) leap() bool {
 	return ok
 }
 
+// slowest is the least share of what is left that an update is assumed to gain.
+const slowest = 1e-4
+
 // settled reports whether a run with this trace has less than tol left to gain.
 //
 // A small gain proves little: where each gain is a fraction ρ of the one
@@ -179,10 +195,7 @@ func (l *Loop) leap() bool {
 // So either the gains are too small to matter even at that rate, or the rate is
 // measured over two stretches of the trace and the whole series is summed.
 func settled(trace []float64, tol float64) bool {
-	const (
-		slowest = 1e-4 // 1−ρ
-		stretch = 5
-	)
+	const stretch = 5
 	last := len(trace) - 1
 	rounding := 8 * 0x1p-52 * math.Max(1, math.Abs(trace[last]))
 	if last >= 2 && math.Abs(trace[last]-trace[last-1])+math.Abs(trace[last-1]-trace[last-2]) <= tol*slowest+rounding {
