@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -22,12 +23,13 @@ type density struct {
 	// unit is a power of two near the least pivot. It keeps distances finite
 	// however small the variances are.
 	unit       float64
-	precisions []float64 // the inverses of the covariances, times unit²
-	logNorms   []float64 // for each component, ln of its density at its mean
+	precisions func() []float64 // the inverses of the covariances, times unit², made when first needed
+	logNorms   []float64        // for each component, ln of its density at its mean
 }
 
 func newDensity(g *gaussians) *density {
-	d := &density{gaussians: g, whiteners: make([]float64, len(g.roots)), precisions: make([]float64, len(g.roots))}
+	d := &density{gaussians: g, whiteners: make([]float64, len(g.roots))}
+	d.precisions = sync.OnceValue(d.squareWhiteners)
 	least := math.Inf(1)
 	for k := range g.weights {
 		logNorm := g.logJacobian
@@ -41,69 +43,94 @@ func newDensity(g *gaussians) *density {
 	}
 	d.unit = math.Ldexp(1, math.Ilogb(least))
 	for k := range len(g.roots) / g.size() {
-		d.invert(g.of(d.whiteners, k), g.of(d.precisions, k), g.root(k))
+		d.invert(g.of(d.whiteners, k), g.root(k))
 	}
 	return d
 }
 
-// invert fills in a whitener and a precision, with zeros for the pivots of 0.
-func (d *density) invert(whitener, precision, root []float64) {
-	m := d.m
-	for i := range m {
-		pivot := root[d.diag(i)]
-		if pivot == 0 {
+// invert fills in a whitener, with zeros for the pivots of 0.
+func (d *density) invert(whitener, root []float64) {
+	for i := range d.m {
+		row, from := d.lower(whitener, i), d.lower(root, i)
+		last := len(row) - 1
+		if from[last] == 0 {
 			continue
 		}
-		if !d.family.dense() {
-			whitener[i] = d.unit / pivot
-			precision[i] = whitener[i] * whitener[i]
-			continue
+		for j, l := range from[:last] {
+			floats.AddScaled(row[:j+1], -l/from[last], d.lower(whitener, j))
 		}
-		row := whitener[i*m:][:i+1]
-		for j, l := range root[i*m:][:i] {
-			floats.AddScaled(row[:j+1], -l/pivot, whitener[j*m:][:j+1])
-		}
-		row[i] = d.unit / pivot
-		for j, u := range row {
-			floats.AddScaled(precision[j*m+j:j*m+i+1], u, row[j:])
-		}
+		row[last] = d.unit / from[last]
 	}
-	if d.family.dense() {
+}
+
+// squareWhiteners returns the precisions.
+func (d *density) squareWhiteners() []float64 {
+	m, precisions := d.m, make([]float64, len(d.whiteners))
+	if !d.family.dense() {
+		return floats.MulTo(precisions, d.whiteners, d.whiteners)
+	}
+	for k := range len(precisions) / d.size() {
+		precision := d.of(precisions, k)
+		for i := range m {
+			row := d.lower(d.of(d.whiteners, k), i)
+			for j, u := range row {
+				floats.AddScaled(precision[j*m+j:j*m+i+1], u, row[j:])
+			}
+		}
 		kernel.Mirror(precision, m)
 	}
+	return precisions
 }
 
 // fused returns the mixture for the fused loop on rows centred at origin, or
 // false if that would lose more than about six digits.
 func (d *density) fused(origin []float64) (kernel.Mixture, bool) {
-	const mostCancellation = 1e6
 	mixture := kernel.Mixture{Features: kernel.Diagonal}
 	if d.family.dense() {
 		mixture.Features = kernel.Full
+	}
+	if d.cancels(origin) {
+		return mixture, false
 	}
 	f := mixture.Features.Len(d.m)
 	mixture.Coef = make([]float64, len(d.weights)*f)
 	offset, precision := make([]float64, d.m), make([]float64, d.size())
 	for k, weight := range d.weights {
 		floats.SubTo(offset, d.mean(k), origin)
-		floats.ScaleTo(precision, 1/d.unit/d.unit, d.of(d.precisions, k))
-		cancellation := 0.0
-		for j, row := 0, d.size()/d.m; j < d.m; j++ {
-			root := part(d.root(k), j, row)
-			cancellation += precision[d.diag(j)] * (offset[j]*offset[j] + floats.Dot(root, root))
-		}
-		if !(cancellation < mostCancellation) {
-			return mixture, false
-		}
+		floats.ScaleTo(precision, 1/d.unit/d.unit, d.of(d.precisions(), k))
 		mixture.Features.SetGaussian(part(mixture.Coef, k, f), math.Log(weight), offset, precision, -2*d.logNorms[k]-float64(d.m)*log2Pi)
 	}
 	return mixture, true
 }
 
-// fusedIsFaster reports whether the components are enough to repay forming the
-// products of the columns.
-func (d *density) fusedIsFaster() bool {
-	return !d.family.dense() || d.m < 16 || len(d.weights) > d.m/7
+// cancels reports whether the terms of some component's quadratic form about origin
+// would be a million times their sum, or overflow, at that component's own rows.
+func (d *density) cancels(origin []float64) bool {
+	moments := make([]float64, d.m)
+	for k := range d.weights {
+		terms := 0.0
+		for j, mu := range d.mean(k) {
+			root := d.lower(d.root(k), j)
+			moments[j] = (mu-origin[j])*(mu-origin[j]) + floats.Dot(root, root)
+			row := d.lower(d.of(d.whiteners, k), j)
+			for i, moment := range moments[j+1-len(row) : j+1] {
+				terms += row[i] * row[i] * moment
+			}
+		}
+		if !(terms*(1/d.unit/d.unit) < 1e6) {
+			return true
+		}
+	}
+	return false
+}
+
+// fusedIfFaster is fused, but also reports false if the components are too few
+// to repay forming the products of the columns.
+func (d *density) fusedIfFaster(origin []float64) (kernel.Mixture, bool) {
+	if d.family.dense() && d.m >= 16 && len(d.weights) <= d.m/7 {
+		return kernel.Mixture{}, false
+	}
+	return d.fused(origin)
 }
 
 // eachPosterior calls body, which may be nil, with the log-densities and the
@@ -112,7 +139,7 @@ func (d *density) fusedIsFaster() bool {
 func (d *density) eachPosterior(rows kernel.Rows, body func(b kernel.Block, logProb, resp []float64)) (float64, error) {
 	job := kernel.Job{Sum: make([]float64, 1)}
 	origin := d.centre()
-	if mixture, ok := d.fused(origin); ok && d.fusedIsFaster() {
+	if mixture, ok := d.fusedIfFaster(origin); ok {
 		data := kernel.View(rows, origin, nil)
 		if body == nil {
 			job.Sum[0], _ = mixture.LogLikelihood(context.Background(), data, nil) // fails only if cancelled

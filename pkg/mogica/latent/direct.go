@@ -62,7 +62,7 @@ const panelRows = 12
 // it returns the precisions.
 func (d *density) panels() [][]float64 {
 	if !d.family.dense() {
-		return slices.Collect(slices.Chunk(d.precisions, d.m))
+		return slices.Collect(slices.Chunk(d.precisions(), d.m))
 	}
 	var all [][]float64
 	for whitener := range slices.Chunk(d.whiteners, d.size()) {

@@ -78,9 +78,12 @@ func (s *sample) expect(d *density) statistics {
 }
 
 func (s *sample) expectComplete(stats statistics, d *density) {
-	wide := d.family.dense() && d.m >= wideColumns
-	if s.scatter != nil || !wide && d.fusedIsFaster() {
-		if mixture, ok := d.fused(s.origin); ok {
+	wide, fused := d.family.dense() && d.m >= wideColumns, d.fusedIfFaster
+	if s.scatter != nil {
+		fused = d.fused
+	}
+	if s.scatter != nil || !wide {
+		if mixture, ok := fused(s.origin); ok {
 			s.expectFused(stats, d, mixture)
 			return
 		}
@@ -102,7 +105,7 @@ func (s *sample) expectFused(stats statistics, d *density, mixture kernel.Mixtur
 		mixture = linear
 		_, _, second := stats.of(0)
 		copy(second, s.scatter)
-		stats.sums[0] = -floats.Dot(d.precisions, s.scatter) / d.unit / d.unit / 2
+		stats.sums[0] = -floats.Dot(d.precisions(), s.scatter) / d.unit / d.unit / 2
 	}
 	sums := make([]float64, len(mixture.Coef))
 	logLikelihood, _ := mixture.LogLikelihood(context.Background(), s.centred, sums) // fails only if cancelled

@@ -27,7 +27,7 @@ func (s *sample) expectWide(stats statistics, d *density) {
 	const stretch = 64 * width
 	k := len(d.weights)
 	resp, total := make([]float64, k*min(stretch, s.complete.N)), make([]float64, 1)
-	mixture, fused := d.fused(s.origin)
+	mixture, fused := d.fusedIfFaster(s.origin)
 	for lo := 0; lo < s.complete.N; lo += stretch {
 		rows := s.complete
 		rows.Data, rows.N = rows.Data[lo*rows.Stride:], min(stretch, rows.N-lo)
@@ -40,7 +40,7 @@ func (s *sample) expectWide(stats statistics, d *density) {
 				copy(part(resp, c, rows.N)[b.Start:], kernel.Row(own, c))
 			}
 		}
-		if fused && d.fusedIsFaster() {
+		if fused {
 			_ = mixture.Each(context.Background(), kernel.View(rows, s.origin, nil), kernel.Job{Sum: total}, // fails only if cancelled
 				func(w *kernel.Worker, b kernel.Block, p *kernel.Posterior) { keep(w.Sum, b, p.LogProb, p.Resp(0, k)) })
 		} else {

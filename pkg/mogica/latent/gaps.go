@@ -88,7 +88,7 @@ func (g *gaps) condition(d *density, logWeights []float64) {
 func (g *gaps) invert(d *density, run *gap, logDets []float64) {
 	from := len(g.values)
 	for c := range logDets {
-		precision := d.of(d.precisions, c)
+		precision := d.of(d.precisions(), c)
 		logDets[c] = 0
 		for _, i := range run.columns {
 			if !d.family.dense() {
@@ -133,7 +133,7 @@ func (g *gaps) fill(d *density, c int, residuals, spare []float64) {
 	if len(g.runs) == 0 || !d.family.dense() {
 		return
 	}
-	kernel.Mul(spare, d.of(d.precisions, c), residuals)
+	kernel.Mul(spare, d.of(d.precisions(), c), residuals)
 	for _, run := range g.runs {
 		cov := run.cov(c)
 		for a, i := range run.columns {

@@ -26,11 +26,13 @@ func (r mixtureRun) gaussians() *gaussians {
 	return r.fitter.unpack(res.Params, r.k)
 }
 
+func (r mixtureRun) collapsed() bool { return r.fitter.collapsed(r.gaussians()) != nil }
+
 // Value ranks a run with a collapsed component below every run without one:
 // its likelihood is as high as the floor on the variances happens to allow.
 func (r mixtureRun) Value() float64 {
 	const handicap = 1e6
-	if len(r.fitter.collapsed(r.gaussians())) > 0 {
+	if r.collapsed() {
 		return r.Loop.Value() - handicap
 	}
 	return r.Loop.Value()
@@ -39,7 +41,7 @@ func (r mixtureRun) Value() float64 {
 // search returns a good start for a k-component mixture, or else, if mayTrap,
 // a point to set aside first. It runs on all, the table's rows, if they are few.
 func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Control, mayTrap bool) (best *gaussians, trap []float64) {
-	const searchTol, firstSteps, mostSteps = 1e-5, 4, 200
+	const searchTol = 1e-4
 	const costlyStep = 2_000_000 // multiply-adds; below this a full search takes no time to speak of
 	t, s := f.table, all
 	rows := t.sketch(max(2048, k*(64+4*f.size()/f.m)), f.scale, fit.Rand(c.Seed, 0))
@@ -52,30 +54,44 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 		s = newSample(t, rows, f.family)
 	}
 	starts := f.starts(ctx, rows, k, c)
-	run := func(i int) mixtureRun {
-		return mixtureRun{em.NewLoop(f.step(s, k), f.pack(nil, starts[i]), em.Options{Tol: searchTol}), f, k}
+	run := func(start *gaussians) mixtureRun {
+		return mixtureRun{em.NewLoop(f.step(s, k), f.pack(nil, start), em.Options{Tol: searchTol}), f, k}
 	}
 	field := make([]mixtureRun, len(starts))
-	field[0] = run(0)
+	field[0] = run(starts[0])
 	if c.Starts == 0 && rows.N*k*f.size() > costlyStep && finite(field[0].Loop.Value()) {
 		if g := f.unpack(field[0].Next(), k); f.clearCut(g) {
 			return g, nil
 		}
 	}
-	opt.Each(len(field)-1, func(i int) { field[1+i] = run(1 + i) })
+	opt.Each(len(field)-1, func(i int) { field[1+i] = run(starts[1+i]) })
 	if field = slices.DeleteFunc(field, func(r mixtureRun) bool { return !finite(r.Loop.Value()) }); len(field) == 0 {
 		return starts[0], nil
 	}
-	winner := opt.Race(ctx, field, firstSteps, mostSteps)
-	winner.Advance(ctx, mostSteps)
-	if winner.Value() != winner.Loop.Value() {
-		// It collapsed after the others had dropped out, so give them their chance.
-		winner = opt.Race(ctx, field, mostSteps, mostSteps)
+	winner := race(ctx, field)
+	if !winner.collapsed() && !f.clearCut(winner.gaussians()) {
+		winner = f.improve(ctx, winner, run, fit.Rand(c.Seed, -2))
 	}
 	for i := 0; i < len(field) && trap == nil && mayTrap; i++ {
 		trap = f.trap(field[i].gaussians())
 	}
 	return winner.gaussians(), trap
+}
+
+// race returns the best of the runs, converged.
+func race(ctx context.Context, field []mixtureRun) mixtureRun {
+	const firstSteps, mostSteps = 4, 200
+	winner := opt.Race(ctx, field, firstSteps, mostSteps)
+	if winner.Advance(ctx, mostSteps); !winner.collapsed() {
+		return winner
+	}
+	// It may have collapsed after sound ones dropped out.
+	if sound := slices.DeleteFunc(slices.Clone(field), mixtureRun.collapsed); len(sound) > 0 {
+		if other := race(ctx, sound); other.Value() > winner.Value() {
+			return other
+		}
+	}
+	return winner
 }
 
 // clearCut reports whether each component is a group of its own, well apart from
@@ -109,7 +125,7 @@ func (f *mixtureFitter) starts(ctx context.Context, rows kernel.Rows, k int, c f
 			runs[i].Advance(ctx, 1)
 		}
 	})
-	slices.SortStableFunc(runs, func(a, b clustering) int { return cmp.Compare(b.Value(), a.Value()) })
+	sortClusterings(runs)
 	runs[0] = clusterer.improve(ctx, runs[0], fit.Rand(c.Seed, 1+len(runs)))
 	var starts []*gaussians
 	for _, run := range slices.CompactFunc(runs, func(a, b clustering) bool { return math.Abs(a.Value()-b.Value()) < 1e-4 }) {

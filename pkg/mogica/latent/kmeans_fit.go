@@ -93,11 +93,24 @@ func (o KMeansOptions) clusters(ctx context.Context, t *table) (int, error) {
 }
 
 // searchCentres returns good centres for data, which are the table's centred rows.
+// It searches a small sketch. If the runs disagree there and the clusters touch,
+// the sketch is too rough to judge them, and they go on with more rows.
 func searchCentres(ctx context.Context, t *table, data *kernel.Data, k int, c fit.Control) []float64 {
-	if sketch := t.sketch(max(2048, 64*k), filled(t.M, 1), fit.Rand(c.Seed, 0)); sketch.N < t.N {
-		data = kernel.View(sketch, t.mean, nil)
+	on := func(n int) *clusterer {
+		if sketch := t.sketch(n, filled(t.M, 1), fit.Rand(c.Seed, 0)); sketch.N < t.N {
+			return newClusterer(kernel.View(sketch, t.mean, nil).Pack(), k)
+		}
+		return newClusterer(data.Pack(), k)
 	}
-	return newClusterer(data.Pack(), k).search(ctx, c.Starts, c.Seed)
+	const finalists = 4
+	n := max(1024, 96*k)
+	small := on(n)
+	field := small.search(ctx, c.Starts, c.Seed)
+	agreed := len(field) > 1 && field[0].Value()-field[1].Value() < 1e-4
+	if small.data.N() < t.N && !agreed && field[0].touching() {
+		field = on(24*n).resume(ctx, field[:min(len(field), finalists)], c.Seed)
+	}
+	return field[0].centres()
 }
 
 // shifted returns a copy of the points with sign·by added to each.

@@ -1,6 +1,7 @@
 package latent
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -42,35 +43,54 @@ func newClusterer(data *kernel.Data, k int) *clusterer {
 	return c
 }
 
-func (c *clusterer) from(centres []float64) clustering {
+// from returns a run from the centres. Acceleration pays only in long ones.
+func (c *clusterer) from(centres []float64, plain bool) clustering {
 	const searchTol = 1e-3
 	l := newLloyd(c.data, c.k, c.spread)
-	return clustering{em.NewLoop(l.step, centres, em.Options{Tol: searchTol, Plain: true}), l}
+	return clustering{em.NewLoop(l.step, centres, em.Options{Tol: searchTol, Plain: plain}), l}
 }
 
 // seeded returns a run from greedy k-means++ centres.
 func (c *clusterer) seeded(rng *rand.Rand) clustering {
-	return c.from(newSeeder(c.data, c.norms).seed(c.k, rng))
+	return c.from(newSeeder(c.data, c.norms).seed(c.k, rng), true)
 }
 
-// search returns the best centres that it finds from the given number of starts.
-func (c *clusterer) search(ctx context.Context, starts int, seed uint64) []float64 {
+// search returns runs from the given number of seedings, and a better one if it
+// finds any, best first.
+func (c *clusterer) search(ctx context.Context, starts int, seed uint64) []clustering {
 	field := make([]clustering, starts)
 	opt.Each(starts, func(i int) { field[i] = c.seeded(fit.Rand(seed, 1+i)) })
-	best := opt.Race(ctx, field, 6, 100)
-	best.Advance(ctx, 100)
-	best = c.improve(ctx, best, fit.Rand(seed, 1+starts))
-	// A sweep of single moves costs this much scalar work.
+	return c.race(ctx, field, 6, fit.Rand(seed, 1+starts))
+}
+
+// resume is search from the centres that other runs reached on fewer rows.
+func (c *clusterer) resume(ctx context.Context, earlier []clustering, seed uint64) []clustering {
+	field := make([]clustering, len(earlier))
+	opt.Each(len(field), func(i int) { field[i] = c.from(earlier[i].centres(), false) })
+	return c.race(ctx, field, 12, fit.Rand(seed, -3))
+}
+
+func (c *clusterer) race(ctx context.Context, field []clustering, steps int, rng *rand.Rand) []clustering {
+	const mostSteps = 100
+	best := opt.Race(ctx, field, steps, mostSteps)
+	best.Advance(ctx, mostSteps)
+	if better := c.improve(ctx, best, rng); better != best {
+		field = append(field, better)
+	}
+	sortClusterings(field)
+	// Single moves are scalar work, so only small problems get them.
 	const budget = 20_000
-	sweep := c.data.N() * c.k * c.data.Dim()
-	if sweep > budget {
-		return best.centres()
+	if sweep := c.data.N() * c.k * c.data.Dim(); sweep <= budget {
+		for i, run := range field[:min(len(field), 1+budget/4/sweep)] {
+			field[i] = c.from(run.transferred(), true)
+		}
+		sortClusterings(field)
 	}
-	field = append([]clustering{best}, field[:min(starts, budget/4/sweep)]...)
-	for i, run := range field {
-		field[i] = c.from(run.transferred())
-	}
-	return opt.Race(ctx, field, 0, 0).centres()
+	return field
+}
+
+func sortClusterings(runs []clustering) {
+	slices.SortStableFunc(runs, func(a, b clustering) int { return cmp.Compare(b.Value(), a.Value()) })
 }
 
 // improve escapes the optima in which two centres share one group while another
@@ -84,7 +104,7 @@ func (c *clusterer) improve(ctx context.Context, best clustering, rng *rand.Rand
 		s.reset(centres)
 		centres = append(centres, make([]float64, m)...)
 		s.choose(part(centres, c.k-1, m), draws, rng)
-		trial := c.from(centres)
+		trial := c.from(centres, true)
 		trial.Advance(ctx, trialSteps)
 		if failures++; trial.Value() > best.Value()+1e-9 {
 			trial.Advance(ctx, 4*trialSteps)
@@ -106,14 +126,25 @@ func (c clustering) merged(skip int) []float64 {
 			costs[a*k+b] = d * d / (1/wa + 1/wb)
 		}
 	}
-	for range skip {
-		costs[floats.MinIdx(costs)] = math.Inf(1)
-	}
-	pair := floats.MinIdx(costs)
+	pair := ranked(costs, skip)
 	a, b := pair/k, pair%k
 	if wa, wb := c.lloyd.weight(a), c.lloyd.weight(b); wa+wb > 0 {
-		floats.Scale(wb/(wa+wb), part(centres, b, m))
-		floats.AddScaled(part(centres, b, m), wa/(wa+wb), part(centres, a, m))
+		approach(part(centres, b, m), part(centres, a, m), wa/(wa+wb))
 	}
 	return slices.Delete(centres, a*m, (a+1)*m)
+}
+
+// touching reports whether any two centres are as close as the halves of one
+// group would be: within four times the rows' typical deviation in a column.
+func (c clustering) touching() bool {
+	m, centres := c.lloyd.m, c.centres()
+	limit := 16 * math.Exp(-c.Value()) / float64(m)
+	for a := range len(centres) / m {
+		for b := range a {
+			if squaredDistance(part(centres, a, m), part(centres, b, m)) < limit {
+				return true
+			}
+		}
+	}
+	return false
 }

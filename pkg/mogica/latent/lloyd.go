@@ -49,7 +49,7 @@ type lloyd struct {
 	held   []int
 
 	labels []int32   // one more than each row's cluster, or 0 before the first step
-	sums   []float64 // for each cluster Σw·z, Σw and the number of rows
+	sums   []float64 // see split
 }
 
 func newLloyd(data *kernel.Data, k int, spread float64) *lloyd {
@@ -60,22 +60,13 @@ func newLloyd(data *kernel.Data, k int, spread float64) *lloyd {
 // step is an em.Step on the centres. Its score is −ln of the mean squared
 // distance, which makes tolerances relative.
 func (l *lloyd) step(next, centres []float64) (float64, error) {
-	m, f := l.m, newFinder(centres, l.m)
+	f := newFinder(centres, l.m)
 	job := f.job()
 	job.Sum = make([]float64, len(l.sums)+1)
 	each(l.data, job, func(w *kernel.Worker, b kernel.Block) {
 		index, excess := f.nearest(w.Scratch, b.X)
-		w.Sum[len(l.sums)] += floats.Dot(excess, b.Weights)
-		labels := l.labels[b.Start:][:b.N]
-		for t, was := range labels {
-			if now := int32(index[t]) + 1; now != was {
-				labels[t] = now
-				moveRow(part(w.Sum, int(now-1), m+2), b, t, 1)
-				if was > 0 {
-					moveRow(part(w.Sum, int(was-1), m+2), b, t, -1)
-				}
-			}
-		}
+		kernel.Outer(w.Sum[len(l.sums):], excess, b.Weights)
+		l.relabel(w.Sum[:len(l.sums)], b, index, w.Scratch[2*width:])
 	})
 	floats.Add(l.sums, job.Sum[:len(l.sums)])
 	l.recentre(next, centres)
@@ -83,18 +74,58 @@ func (l *lloyd) step(next, centres []float64) (float64, error) {
 	return -math.Log(max(distance, 1e-15*l.spread, 0x1p-1000)), nil
 }
 
-// moveRow adds lane t of b to a cluster's sums, or takes it out if sign is −1.
-func moveRow(sums []float64, b kernel.Block, t int, sign float64) {
-	m, w, lane := len(sums)-2, sign*b.Weights[t], b.X[t:]
-	for j := range sums[:m] {
-		sums[j] += w * lane[j*width]
+// split returns the parts of sums: K×M of Σw·z, and K each of Σw and of the rows' number.
+func (l *lloyd) split(sums []float64) (points, weights, counts []float64) {
+	k := len(sums) / (l.m + 2)
+	return sums[:k*l.m], sums[k*l.m:][:k], sums[k*l.m+k:]
+}
+
+// relabel gives the rows of b their new clusters, and adds to sums what that
+// changes. It needs a spare row for each cluster.
+func (l *lloyd) relabel(sums []float64, b kernel.Block, index, spare []float64) {
+	var moved [width]uint8
+	labels, n := l.labels[b.Start:][:b.N], 0
+	for t, was := range labels {
+		if int32(index[t])+1 != was {
+			moved[n] = uint8(t)
+			n++
+		}
 	}
-	sums[m] += w
-	sums[m+1] += sign
+	points, weights, counts := l.split(sums)
+	many := n > 8+len(counts) // then one matrix product is quicker
+	if many {
+		clear(spare)
+	}
+	for _, t := range moved[:n] {
+		from, to, w, lane := int(labels[t])-1, int(index[t]), b.Weights[t], b.X[t:]
+		labels[t] = int32(to) + 1
+		for _, k := range [2]int{to, from} {
+			if k < 0 {
+				break
+			}
+			weights[k] += w
+			counts[k] += math.Copysign(1, w)
+			if many {
+				spare[k*width+int(t)] = w
+			} else {
+				point := part(points, k, l.m)
+				for j := range point {
+					point[j] += w * lane[j*width]
+				}
+			}
+			w = -w
+		}
+	}
+	if many {
+		kernel.Outer(points, spare, b.X)
+	}
 }
 
 // weight returns the total weight of cluster k's rows.
-func (l *lloyd) weight(k int) float64 { return part(l.sums, k, l.m+2)[l.m] }
+func (l *lloyd) weight(k int) float64 {
+	_, weights, _ := l.split(l.sums)
+	return weights[k]
+}
 
 // shares returns each cluster's share of the total weight.
 func (l *lloyd) shares() []float64 {
@@ -111,16 +142,16 @@ func (l *lloyd) shares() []float64 {
 func (l *lloyd) recentre(next, centres []float64) {
 	copy(next, centres)
 	var empty []int
-	for k := range len(centres) / l.m {
-		sums := part(l.sums, k, l.m+2)
+	points, weights, counts := l.split(l.sums)
+	for k, count := range counts {
 		switch {
 		case slices.Contains(l.held, k):
-		case sums[l.m+1] == 0:
-			clear(sums)
-			empty = append(empty, k)
-		case sums[l.m] > 0:
-			for j, s := range sums[:l.m] {
-				next[k*l.m+j] = s / sums[l.m]
+		case count == 0:
+			clear(part(points, k, l.m))
+			weights[k], empty = 0, append(empty, k)
+		case weights[k] > 0:
+			for j, sum := range part(points, k, l.m) {
+				next[k*l.m+j] = sum / weights[k]
 			}
 		}
 	}

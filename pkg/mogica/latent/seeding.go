@@ -45,7 +45,7 @@ func (s *seeder) reset(centres []float64) {
 			}
 		} else {
 			_, excess := f.nearest(w.Scratch, b.X)
-			floats.AddTo(nearest, excess, s.norms[b.Start:][:width])
+			kernel.Plus(nearest, excess, s.norms[b.Start:][:width])
 		}
 		s.shares[b.Start/width] = floats.Dot(nearest, b.Weights)
 	})
@@ -64,7 +64,7 @@ func (s *seeder) try(candidates []float64, keep bool) []float64 {
 		nearest := s.nearest[b.Start:][:width]
 		copy(pair, nearest)
 		for c, offset := range f.offsets {
-			floats.AddTo(pair[width:], kernel.Row(products, c), s.norms[b.Start:][:width])
+			kernel.Plus(pair[width:], kernel.Row(products, c), s.norms[b.Start:][:width])
 			kernel.Least(least, index, pair, []float64{0, offset})
 			share := floats.Dot(least, b.Weights)
 			w.Sum[c] += share

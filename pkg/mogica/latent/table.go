@@ -260,7 +260,7 @@ func gather(rows kernel.Rows, list []int) kernel.Rows {
 // repeated returns the centred rows for many passes: stored in blocks if they
 // fit in the cache, and otherwise converted as they are read.
 func repeated(rows kernel.Rows, centre []float64) *kernel.Data {
-	const cached = 1 << 20
+	const cached = 1 << 18
 	data := kernel.View(rows, centre, nil)
 	if rows.N*rows.M <= cached {
 		return data.Pack()
