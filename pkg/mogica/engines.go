@@ -48,12 +48,11 @@ func (f *fitting) solve(ctx context.Context, p fit.Problem) (fit.Result, error) 
 }
 
 // unidentified lists the sources that cannot be told from Gaussian ones.
-func (m *model) unidentified() []int {
+func (m *model) unidentified(samples float64) []int {
 	prior, ok := m.prior.(*IMoG)
 	if !ok {
 		return nil
 	}
-	samples := m.history.Samples
 	if !m.history.LearnedPrior {
 		samples = math.Inf(1)
 	}

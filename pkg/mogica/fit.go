@@ -222,6 +222,6 @@ func (f *fitting) model(result fit.Result, samples float64) (*model, error) {
 		LearnedPrior: f.Prior == nil, LearnedNoise: f.LearnNoise, Held: append([]int(nil), f.Hold.Sources...),
 		Readmitted: f.readmitted,
 	}
-	m.history.Unidentified = m.unidentified()
+	m.history.Unidentified = m.unidentified(f.frame.View(f.rows).Count())
 	return m, m.build()
 }

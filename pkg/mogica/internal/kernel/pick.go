@@ -1,15 +1,26 @@
 package kernel
 
-import "gonum.org/v1/gonum/floats"
+import "math"
 
-// Count returns the number of observations that the weights stand for. Weights
-// count repeats, unless they are so small that their effective number says more.
+// Count returns the number of observations that the weights stand for, which
+// decides how much detail a fit may believe. Whole weights count repeats, up to
+// 16 for the average row. Others have no scale, and count for their effective number.
 func (d *Data) Count() float64 {
 	if d.weights == nil {
 		return d.total
 	}
-	ratio := d.total / floats.Norm(d.weights, 2)
-	return max(d.total, ratio*ratio)
+	var rows, squares float64
+	whole := true
+	for _, w := range d.weights {
+		if w > 0 {
+			share := w / d.total
+			rows, squares, whole = rows+1, squares+share*share, whole && w == math.Trunc(w)
+		}
+	}
+	if whole {
+		return min(d.total, 16*rows)
+	}
+	return 1 / squares
 }
 
 // Pick returns n sample indices in order, one from each of n stretches of equal
