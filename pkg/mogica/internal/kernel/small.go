@@ -9,15 +9,21 @@ import (
 // Product returns a·b, for matrices of parameters that change at every step of
 // a fit. From a few dozen rows up it is many times faster than mat.Dense.Mul.
 func Product(a, b mat.Matrix) *mat.Dense {
-	left, right := mat.DenseCopyOf(a).RawMatrix(), RowsOf(b)
-	dst := mat.NewDense(left.Rows, right.M, nil)
-	x, y := NewBlock(right.N), NewBlock(left.Rows)
+	left, right := RowsOf(a), RowsOf(b)
+	if left.Stride != left.M {
+		left = RowsOf(mat.DenseCopyOf(a))
+	}
+	dst := mat.NewDense(left.N, right.M, nil)
+	w := newWorker(0, Job{Scratch: (right.N + left.N) * Width})
+	defer w.release()
+	x, y := w.Scratch[:right.N*Width], w.Scratch[right.N*Width:]
 	for lo := 0; lo < right.M; lo += Width {
 		for i := range right.N {
-			copy(Row(x, i), right.Row(i)[lo:])
+			row := Row(x, i)
+			clear(row[copy(row, right.Row(i)[lo:]):])
 		}
-		Mul(y, left.Data, x)
-		for i := range left.Rows {
+		Mul(y, left.Data[:left.N*left.M], x)
+		for i := range left.N {
 			copy(dst.RawRowView(i)[lo:], Row(y, i))
 		}
 	}
