@@ -149,3 +149,10 @@ func TestAnIterationAllocatesNothingPerSample(t *testing.T) {
 		t.Errorf("%v allocations grow to %v", small, large)
 	}
 }
+
+func TestAFitGoesOnFromFitML(t *testing.T) {
+	x, a := mixed(1, 3000, 2, 3)
+	start := must(mogica.FitML(t.Context(), x, mogica.Options{Sources: 3}))
+	model := must(FitAttias(t.Context(), x, AttiasOptions{Options: Options{Start: start}}))
+	near(t, "the worst angle", floats.Max(must(mogica.ColumnAngles(a, model.Mixing()))), 0, 1.5)
+}

@@ -30,12 +30,12 @@ type Options struct {
 	// method's default. Methods that follow a fixed schedule ignore it.
 	Tol float64
 	// Starts is how many first guesses are tried; the fit goes on from the best.
-	// 0 means the method's default.
+	// 0 means the method's default. A method that only clusters lines tries at least ten.
 	Starts int
 	// Weights, if not nil, says how many times each row counts.
 	Weights []float64
 	// Start, if not nil, is a model to go on from. It may come from another
-	// method, if both are generative or both learn filters.
+	// method, or from package mogica, if both are generative or both learn filters.
 	Start Model
 	// Progress, if not nil, is called after each iteration.
 	Progress func(Progress)

@@ -82,12 +82,16 @@ func (p *problem) startMixing(variance float64) (*mat.Dense, error) {
 	if p.warm == nil {
 		return p.lines(variance), nil
 	}
-	source, ok := p.warm.(interface{ sourceVariance() float64 })
+	source, ok := p.warm.(interface{ Mixing() *mat.Dense })
 	if !ok {
-		return nil, errors.New("option Start must be a generative model of this package, since this method fits a mixing matrix")
+		return nil, errors.New("option Start must be a generative model, since this method fits a mixing matrix")
 	}
-	a := product(p.frame.Map, p.warm.Directions())
-	a.Scale(math.Sqrt(source.sourceVariance()/variance), a)
+	before := 1.0 // as for the learned sources of mogica.FitML
+	if own, ok := p.warm.(interface{ sourceVariance() float64 }); ok {
+		before = own.sourceVariance()
+	}
+	a := product(p.frame.Map, source.Mixing())
+	a.Scale(math.Sqrt(before/variance), a)
 	return a, nil
 }
 
