@@ -54,3 +54,20 @@ func scalarMixtureAVX512(dst, y, components []float64)
 
 //go:noescape
 func scalarMixtureAVX2(dst, y, components []float64)
+
+func prefetch(row []float64, ahead int) {
+	switch path {
+	case avx512:
+		prefetchAVX512(row, ahead)
+	case avx2:
+		prefetchAVX2(row, ahead)
+	default:
+		prefetchGo(row, ahead)
+	}
+}
+
+//go:noescape
+func prefetchAVX512(row []float64, ahead int)
+
+//go:noescape
+func prefetchAVX2(row []float64, ahead int)

@@ -93,7 +93,8 @@ func subsamples(s *sample) []*sample {
 	var samples []*sample
 	for n := int(min(s.count, 1e9)) / growth; n >= max(4000, startSize(s.dim())); n /= growth {
 		if n < s.data.N() {
-			samples = append(samples, s.draw(n))
+			s = s.draw(n)
+			samples = append(samples, s)
 		}
 	}
 	slices.Reverse(samples)

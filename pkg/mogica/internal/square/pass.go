@@ -60,6 +60,7 @@ func (s *sample) measure(ctx context.Context, w *mat.Dense, densities []density,
 		y, psi, scratch := worker.Scratch[:size], worker.Scratch[size:2*size], worker.Scratch[2*size:][:scratchRows*kernel.Width]
 		kernel.Mul(y, filters, b.X)
 		for i, density := range densities {
+			b.Prefetch(min(i, m-1))
 			density.score(kernel.Row(psi, i), kernel.Row(y, i), b.Weights, worker.Sum[offsets[i]:offsets[i+1]], scratch)
 		}
 		if withPull {

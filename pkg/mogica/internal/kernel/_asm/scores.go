@@ -11,6 +11,12 @@ func init() {
 	register("scores", "findCells", "(cells, y []float64, centre, inverse float64, density, below, last int)", findCells)
 	register("scores", "tallyCells", "(psi, y, weights, lines, sums []float64)", tallyCells)
 	register("scores", "scalarMixture", "(dst, y, components []float64)", scalarMixture)
+	register("scores", "prefetch", "(row []float64, ahead int)", func(g *Gen) {
+		row := g.Ptr("row").Idx(g.Stride("ahead"), 1)
+		for at := 0; at < rowBytes; at += 64 {
+			g.PREFETCHT1(row.Offset(at))
+		}
+	})
 }
 
 // findCells works on the low half of each lane, once the exponent and the first
