@@ -10,6 +10,8 @@ linters:
     - unconvert
     - wastedassign
   settings:
+    misspell:
+      ignore-rules: [teh] # an author
     nolintlint:
       require-explanation: true
       require-specific: true

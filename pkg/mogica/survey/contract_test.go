@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/contract"
@@ -53,7 +52,7 @@ func subject[T survey.Attias | survey.Lewicki | survey.Girolami | survey.MeanFie
 	return s
 }
 
-// byDirections makes the contract compare the samples' projections on the columns
+// byDirections makes the contract compare only the directions of the columns
 // of A. Attias's sources depend on how much of their variance counts as noise,
 // which the likelihood leaves free.
 func byDirections(s contract.Subject) contract.Subject {
@@ -71,23 +70,17 @@ func byDirections(s contract.Subject) contract.Subject {
 	return s
 }
 
-// projections returns the least-squares sources for the model's mixing matrix.
+// projections returns, for each column of A, the samples' distances from its line.
+// They depend on nothing but the directions. The first two channels hold all that the data have.
 func projections(m *survey.Attias, x mat.Matrix) (*mat.Dense, error) {
 	if _, err := m.Sources(x); err != nil {
 		return nil, err
 	}
-	// The first two channels hold all that the data have. Their units cancel once the rows are scaled.
 	n, _ := x.Dims()
 	_, d := m.Dims()
-	a, samples := m.Mixing().Slice(0, 2, 0, d).(*mat.Dense), mat.DenseCopyOf(x.T()).Slice(0, 2, 0, n).(*mat.Dense)
-	for i := range 2 {
-		scale := 1 / floats.Norm(a.RawRowView(i), 2)
-		floats.Scale(scale, a.RawRowView(i))
-		floats.Scale(scale, samples.RawRowView(i))
-	}
-	var sources mat.Dense
-	err := sources.Solve(a, samples)
-	return mat.DenseCopyOf(sources.T()), err
+	a, distances := m.Mixing(), mat.NewDense(n, d, nil)
+	distances.Apply(func(t, i int, _ float64) float64 { return x.At(t, 0)*a.At(1, i) - x.At(t, 1)*a.At(0, i) }, distances)
+	return distances, nil
 }
 
 func TestContract(t *testing.T) {

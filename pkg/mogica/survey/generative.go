@@ -59,7 +59,7 @@ func newGenerative(a mat.Matrix, noise mat.Symmetric) (generative, error) {
 	}
 	m, d := directions.Dims()
 	if d > MaxSources {
-		return generative{}, fmt.Errorf("A has %d columns, and the limit is %d", d, MaxSources)
+		return generative{}, fmt.Errorf("the matrix A has %d columns, and the limit is %d", d, MaxSources)
 	}
 	root := directions
 	if !check.IsNil(noise) {
@@ -76,7 +76,7 @@ func newGenerative(a mat.Matrix, noise mat.Symmetric) (generative, error) {
 	}
 	frame, ok := whiten.Root(root)
 	if !ok {
-		return generative{}, errors.New("A does not have full rank")
+		return generative{}, errors.New("the matrix A does not have full rank")
 	}
 	g := generative{base: base{frame: frame, directions: directions}}
 	if !check.IsNil(noise) {

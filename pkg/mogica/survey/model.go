@@ -46,7 +46,7 @@ func newFilters(w mat.Matrix) (base, error) {
 	}
 	frame, ok := whiten.Root(filters.T())
 	if d, _ := filters.Dims(); !ok || d > MaxSources {
-		return base{}, fmt.Errorf("W must have full rank, and at most %d rows", MaxSources)
+		return base{}, fmt.Errorf("the matrix W must have full rank, and at most %d rows", MaxSources)
 	}
 	return base{frame: frame.Dual(), directions: mat.DenseCopyOf(filters.T())}, nil
 }

@@ -155,7 +155,7 @@ func checkLateral(k mat.Matrix, d int) (*mat.Dense, error) {
 		return nil, err
 	}
 	if r, c := lateral.Dims(); r != d || c != d || d > maxRecurrent {
-		return nil, fmt.Errorf("K is %d×%d, but it needs a row and a column for each of the %d filters, and at most %d", r, c, d, maxRecurrent)
+		return nil, fmt.Errorf("the matrix K is %d×%d, but it needs a row and a column for each of the %d filters, and at most %d", r, c, d, maxRecurrent)
 	}
 	var svd mat.SVD
 	if !svd.Factorize(lateral, mat.SVDNone) || svd.Values(nil)[0] >= 4 {
