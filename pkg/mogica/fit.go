@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
@@ -162,8 +163,24 @@ func (f *fitting) problem() (fit.Problem, error) {
 	if err := f.startDirections(&p); err != nil {
 		return p, err
 	}
-	p.Data = f.frame.View(f.rows).Pack()
+	p.Data = f.frame.View(occupied(f.rows)).Pack()
 	return p, nil
+}
+
+// occupied drops the rows of weight 0 if they are the majority, since the
+// engines' subsamples would then be mostly empty.
+func occupied(rows kernel.Rows) kernel.Rows {
+	n := floats.Count(func(w float64) bool { return w > 0 }, rows.Weights)
+	if rows.Weights == nil || 2*n >= rows.N {
+		return rows
+	}
+	kept := kernel.Rows{Data: make([]float64, 0, n*rows.M), N: n, M: rows.M, Stride: rows.M}
+	for t, w := range rows.Weights {
+		if w > 0 {
+			kept.Data, kept.Weights = append(kept.Data, rows.Row(t)...), append(kept.Weights, w)
+		}
+	}
+	return kept
 }
 
 // startNoise gives a learned noise variance its first value. Where the

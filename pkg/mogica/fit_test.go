@@ -276,3 +276,17 @@ func TestDirectionErrorsCover(t *testing.T) {
 		near(t, name+": the mean squared ratio", sum/count, 1, 3*math.Sqrt(2/count))
 	}
 }
+
+func TestSelectSourcesRefusesApproximateScores(t *testing.T) {
+	_, x := problem(1, 500, 4, 4, synth.Sparse)
+	_, err := mogica.SelectSources(t.Context(), x, mogica.SelectOptions{Candidates: []int{4, 20}})
+	refused(t, err, "only approximate")
+}
+
+func TestRowsOfWeightZeroMayBeTheMajority(t *testing.T) {
+	_, x := problem(1, 100000, 2, 3, synth.Sparse)
+	weights := slices.Concat(slices.Repeat([]float64{1}, 1000), make([]float64, 99000))
+	weighted := must(mogica.FitML(t.Context(), x, mogica.Options{Sources: 3, Weights: weights}))
+	alone := must(mogica.FitML(t.Context(), x.Slice(0, 1000, 0, 2), mogica.Options{Sources: 3}))
+	near(t, "the score", weighted.Status().Score, alone.Status().Score, 1e-6)
+}

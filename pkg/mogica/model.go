@@ -62,6 +62,8 @@ type history struct {
 	Readmitted int `json:"readmittedComponents"`
 }
 
+var errEmpty = errors.New("the model is empty; fit, build or load one")
+
 func (m *model) core() *model { return m }
 
 // maps returns the matrices that take directions into the frame and out of it.
@@ -176,6 +178,9 @@ func (m *model) LogProb(x []float64) float64 {
 }
 
 func (m *model) rows(x mat.Matrix) (kernel.Rows, error) {
+	if m.engine == nil {
+		return kernel.Rows{}, errEmpty
+	}
 	return check.RowsFor(x, len(m.frame.Mean))
 }
 

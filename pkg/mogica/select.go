@@ -63,7 +63,8 @@ const (
 )
 
 // SelectSources fits p_A with each candidate number of sources and chooses among
-// them. If the chosen fit stopped early, the selection comes with its error.
+// them. It refuses candidates whose likelihood is not exact. If the chosen
+// fit stopped early, the selection comes with its error.
 func SelectSources(ctx context.Context, x mat.Matrix, o SelectOptions) (*Selection, error) {
 	rows, rank, err := o.prepare(x)
 	if err != nil {
@@ -86,7 +87,7 @@ func SelectSources(ctx context.Context, x mat.Matrix, o SelectOptions) (*Selecti
 		each.Sources, each.Weights = d, training.Weights
 		// The square fitter spends components on a prior more freely than the BIC
 		// would, so against overcomplete rivals it is fitted as they are.
-		if d == rank && slices.Max(o.Candidates) > rank && math.Exp2(float64(d+1)) <= exact.Affordable {
+		if d == rank && slices.Max(o.Candidates) > rank {
 			each.Method = cmp.Or(each.Method, ExactSum)
 		}
 		m, err := FitML(ctx, x, each)
@@ -132,7 +133,12 @@ func (o *SelectOptions) prepare(x mat.Matrix) (kernel.Rows, int, error) {
 	if o.Candidates[0] < 1 {
 		return rows, 0, fmt.Errorf("option Candidates lists %d; a number of sources must be positive", o.Candidates[0])
 	}
-	return withOwnWeights(rows), frame.Rank, nil
+	most, noisy := slices.Max(o.Candidates), o.NoiseVariance > 0 || o.LearnNoise
+	method, err := form{independent: true, noisy: noisy, r: min(most, frame.Rank), d: most}.method(o.Method, math.Exp2(float64(most)) <= exact.Affordable)
+	if err == nil && method.approximate() {
+		err = fmt.Errorf("with %d sources the likelihood is only approximate, and its error grows with their number; try fewer, or no noise and no more than the rank", most)
+	}
+	return withOwnWeights(rows), frame.Rank, err
 }
 
 // assess returns the model's row of the table, and its score on each test.

@@ -83,8 +83,10 @@ func TestLearningRecoversAMixture(t *testing.T) {
 		samples[i] = truth.Rand(rng) + math.Sqrt(noise)*rng.NormFloat64()
 	}
 	for name, update := range map[string]func(scalar.Mixture, Sums) scalar.Mixture{
-		"EM":      func(m scalar.Mixture, s Sums) scalar.Mixture { return s.EM(m, 1e-6) },
-		"scoring": func(m scalar.Mixture, s Sums) scalar.Mixture { return Step{Rate: 0.5, Means: true}.Apply(m, s, Expected(m)) },
+		"EM": func(m scalar.Mixture, s Sums) scalar.Mixture { return s.EM(m, 1e-6) },
+		"scoring": func(m scalar.Mixture, s Sums) scalar.Mixture {
+			return Step{Rate: 0.5, Means: true}.Apply(m, s, Expected(m))
+		},
 	} {
 		m := scalar.Mixture{Weights: []float64{0.5, 0.5}, Means: []float64{-0.3, 0.3}, Variances: []float64{1, 2}}
 		for range 60 {

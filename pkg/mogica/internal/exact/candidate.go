@@ -122,13 +122,13 @@ func (t *task) objective(ctx context.Context, like candidate, data *kernel.Data)
 
 // charge is the BIC's price for the learned priors' parameters, as a score on n samples.
 func (c candidate) charge(n float64) float64 {
-	count := 0
+	free := 0
 	for _, prior := range c.priors {
-		if count += 2 * (prior.Len() - 1); c.shifted {
-			count += prior.Len() - 1
+		if free += 2 * (prior.Len() - 1); c.shifted {
+			free += prior.Len() - 1
 		}
 	}
-	return float64(count) * math.Log(n) / (2 * n)
+	return float64(free) * math.Log(n) / (2 * n)
 }
 
 // merit compares candidates of different sizes.

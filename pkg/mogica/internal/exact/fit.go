@@ -68,23 +68,32 @@ func (r runner) reached() candidate {
 	return c
 }
 
-// rough stops a climb once the gain left is small beside the sampling error.
-func rough(data *kernel.Data) opt.Settings {
-	return opt.Settings{Tol: 0.01 / float64(data.N()), MaxStep: 0.5}
+// count returns the number of samples that the data stand for. Weights count as
+// copies, but scaling them down, say to sum to 1, does not make rows fewer.
+func count(data *kernel.Data) float64 {
+	rows := 0.0
+	for t := range data.N() {
+		if data.Weight(t) > 0 {
+			rows++
+		}
+	}
+	return max(rows, data.TotalWeight())
 }
+
+// rough stops a climb once the gain left is small beside the sampling error.
+func rough(n float64) opt.Settings { return opt.Settings{Tol: 0.01 / n, MaxStep: 0.5} }
 
 // climb returns the candidates after up to the given number of rough steps, best first.
 func (t *task) climb(ctx context.Context, field []candidate, data *kernel.Data, steps int) []candidate {
 	if ctx.Err() != nil {
 		return field
 	}
-	out := make([]candidate, len(field))
+	out, n := make([]candidate, len(field)), count(data)
 	opt.Each(len(field), func(i int) {
-		r := t.runner(ctx, field[i], data, rough(data))
+		r := t.runner(ctx, field[i], data, rough(n))
 		r.Advance(ctx, min(steps, t.MaxIter))
 		out[i] = r.reached()
 	})
-	n := float64(data.N())
 	slices.SortStableFunc(out, func(a, b candidate) int { return cmp.Compare(b.merit(n), a.merit(n)) })
 	return out
 }
@@ -94,17 +103,16 @@ func (t *task) search(ctx context.Context, field []candidate, small, medium *ker
 	field = t.climb(ctx, field, small, 15)
 	t.Report("searching", 0, field[0].score)
 	field = t.climb(ctx, field[:(len(field)+1)/2], small, 100)
-	rng := fit.Rand(t.Seed, -1)
+	rng, n := fit.Rand(t.Seed, -1), count(small)
 	for range t.Sources {
 		moved := t.climb(ctx, t.moves(ctx, field[0], small, rng), small, 40)
-		n := float64(small.N())
 		if len(moved) == 0 || !(moved[0].merit(n) > field[0].merit(n)+1/n) {
 			break
 		}
 		field = append(t.climb(ctx, moved[:1], small, 100), field...)
 		t.Report("searching", 0, field[0].score)
 	}
-	if field = contenders(field, float64(small.N())); len(field) > 1 {
+	if field = contenders(field, n); len(field) > 1 {
 		field = t.climb(ctx, field, medium, 100)
 	}
 	return field[0]

@@ -31,11 +31,11 @@ func (t *task) starts(data *kernel.Data) []candidate {
 	if t.given == nil && t.Priors == nil {
 		shapes = []scalar.Mixture{peaked, flat, peaked, skewed}
 	}
-	count := 6 + 2*len(shapes)
+	starts := 6 + 2*len(shapes)
 	if t.Filter {
-		count *= 2 // p_W has more local optima, and its data term costs less
+		starts *= 2 // p_W has more local optima, and its data term costs less
 	}
-	field := make([]candidate, cmp.Or(t.Starts, count))
+	field := make([]candidate, cmp.Or(t.Starts, starts))
 	cloud := start.NewCloud(data, t.Sources)
 	opt.Each(len(field), func(i int) {
 		// Unclustered lines add variety, and suit filters and flat sources as well as any.

@@ -37,13 +37,13 @@ func expand(parts []table) table {
 	all, n := newTable(terms, parts[0].r), 1
 	for _, part := range parts {
 		// Backwards, so that each row is read before it is overwritten.
-		count := part.len()
+		choices := part.len()
 		for j := n - 1; j >= 0; j-- {
-			for k := count - 1; k >= 0; k-- {
-				floats.AddTo(all.flat(j*count+k), all.flat(j), part.flat(k))
+			for k := choices - 1; k >= 0; k-- {
+				floats.AddTo(all.flat(j*choices+k), all.flat(j), part.flat(k))
 			}
 		}
-		n *= count
+		n *= choices
 	}
 	return all
 }
@@ -53,15 +53,15 @@ func expand(parts []table) table {
 func fold(all table, parts []table) {
 	n := all.len()
 	for i := len(parts) - 1; i >= 0; i-- {
-		count := parts[i].len()
-		n /= count
+		choices := parts[i].len()
+		n /= choices
 		size := len(parts[i].data)
 		for j := range n {
 			floats.Add(parts[i].data, all.data[j*size:][:size])
 			sum := all.flat(j)
-			copy(sum, all.flat(j*count))
-			for k := 1; k < count; k++ {
-				floats.Add(sum, all.flat(j*count+k))
+			copy(sum, all.flat(j*choices))
+			for k := 1; k < choices; k++ {
+				floats.Add(sum, all.flat(j*choices+k))
 			}
 		}
 	}
