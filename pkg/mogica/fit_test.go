@@ -267,7 +267,7 @@ func TestDirectionErrorsCover(t *testing.T) {
 			m := must(mogica.FitML(t.Context(), x, o))
 			errs := must(m.DirectionErrors(t.Context(), x, nil))
 			for i, angle := range must(mogica.ColumnAngles(m.Mixing(), a)) {
-				if count, sum = count+1, sum+math.Pow(angle/errs[i], 2); angle < 1.96*errs[i] {
+				if count, sum = count+1, sum+angle*angle/(errs[i]*errs[i]); angle < 1.96*errs[i] {
 					covered++
 				}
 			}

@@ -46,7 +46,8 @@ func Data(rows kernel.Rows, limit int) (*Frame, error) {
 	correlation := mat.NewSymDense(rows.M, nil)
 	for i, si := range scale {
 		if si > 0 {
-			rounding[i] = math.Pow(eps*mean[i]/si, 2)
+			step := eps * mean[i] / si
+			rounding[i] = step * step
 		}
 		for j, sj := range scale[:i+1] {
 			if si > 0 && sj > 0 {
