@@ -29,12 +29,16 @@ func formgrader(ctx context.Context, args []string) error {
 	if len(operands) != 1 {
 		return errors.New("give the course's folder: go run ./environment course formgrader COURSE")
 	}
-	if _, err := os.Stat(filepath.Join(operands[0], "nbgrader_config.py")); err != nil {
+	root, err := filepath.Abs(operands[0])
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(root, "nbgrader_config.py")); err != nil {
 		return fmt.Errorf("%s is not a course; make one with: go run ./environment course create", operands[0])
 	}
 	s, err := setUp(ctx)
 	if err != nil {
 		return err
 	}
-	return server.serve(ctx, s, operands[0], "/formgrader")
+	return server.serve(ctx, s, root, "/formgrader")
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/mogica/mogica/internal/workspace"
 )
 
 // lab opens JupyterLab on the checkout, or on the user's folder or notebook.
@@ -94,6 +96,8 @@ func (v *server) serve(ctx context.Context, s *session, root, page string) error
 		"--LabApp.open_browser="+strconv.FormatBool(!v.noBrowser),
 		"--LabApp.default_url="+page)
 	cmd.Dir = root
+	// Each folder remembers its own open tabs.
+	cmd.Env = append(cmd.Env, "JUPYTERLAB_WORKSPACES_DIR="+filepath.Join(s.Cache, "tabs", workspace.Key(root)))
 	if err := cmd.Run(); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("JupyterLab stopped: %w", err)
 	}

@@ -12,5 +12,6 @@ c.ServerApp.extra_static_paths = [os.path.join(sys.prefix, "lib", "mathjax")]  #
 # A Windows browser cannot open the redirect file that Jupyter writes inside WSL.
 c.ServerApp.use_redirect_file = "WSL_DISTRO_NAME" not in os.environ
 c.MappingKernelManager.default_kernel_name = "mogica"
+c.MappingKernelManager.untracked_message_types = []  # or a new Go kernel shows as "Unknown", not "Idle"
 c.LabApp.extension_manager = "readonly"
 c.LabApp.log_level = "WARN"

@@ -25,7 +25,7 @@ SILENT_FAILURE = re.compile(
     re.MULTILINE,
 )
 MAIN_LINE = re.compile(r"^%(%|main)(\s|$)", re.MULTILINE)
-KERNEL_FOLDER = re.compile(r"/\S*/gonb_[0-9a-f]{8}/")
+KERNEL_FOLDER = re.compile(r"/\S*/gonb_[0-9a-f]{8}/|# gonb_[0-9a-f]{8}.*\n?")
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 _managers: WeakSet[AsyncKernelManager] = WeakSet()

@@ -102,6 +102,9 @@ class Kernel:
         pictures = [o.data["image/png"] for o in cell.outputs if "image/png" in o.get("data", {})]
         shown = [o for o in cell.outputs if o.output_type != "error" and "image/png" not in o.get("data", {})]
         text = "\n".join(text_of(o).rstrip("\n") for o in shown) if compiled else errors
-        text = OUT_OF_MEMORY.sub(f"The program crashed, probably at its {self._limits.memory_mb} MB of memory.", text)
+        if errors:
+            text = OUT_OF_MEMORY.sub(
+                f"The program crashed, probably at its {self._limits.memory_mb} MB of memory.", text
+            )
         outputs = [v4.new_output("display_data", {"image/png": png}) for png in pictures[:MAX_PICTURES]]
         return Outcome(not errors, text, compiled, outputs)

@@ -34,33 +34,45 @@ class Rebuild(NbGraderPreprocessor):
 
 def rebuild(released: NotebookNode, submitted: NotebookNode) -> NotebookNode:
     """Return the released notebook with the answers and the added cells of the submitted one."""
-    known = {cells.grade_id(c): c for c in released.cells if cells.grade_id(c)}
+    answers, added = _sort_cells(released, submitted)
+    result = copy.deepcopy(released)
+    template, result.cells = result.cells, added.get(None, [])
+    for cell in template:
+        name = cells.grade_id(cell)
+        after = added.get(name, []) if name else []
+        if utils.is_solution(cell) and cell.cell_type == "code":
+            cell.source = answers.get(name, "// This cell was not in the submission.")
+        elif utils.is_solution(cell):
+            # Text in new cells below is part of the answer. Otherwise nbgrader could call it blank.
+            parts = [_as_text(answers.get(name, cell.source))]
+            while after and after[0].cell_type == "markdown":
+                parts.append(after.pop(0).source)
+            cell.source = "\n\n".join(parts)
+        if name or cell.cell_type != "code":  # the student's version of a free code cell is among the added ones
+            result.cells += [cell, *after]
+    return result
+
+
+def _sort_cells(
+    released: NotebookNode, submitted: NotebookNode
+) -> tuple[dict[str | None, str], dict[str | None, list[NotebookNode]]]:
+    """Return the source of each labelled cell, and the student's own cells by the label that they follow."""
+    labels = {c.id: label for c in released.cells if (label := cells.grade_id(c))}
+    labelled = any(map(cells.grade_id, submitted.cells))  # some editors drop metadata, but keep cell ids
     prose = {c.source for c in released.cells if c.cell_type == "markdown"}
     answers: dict[str | None, str] = {}
     added: dict[str | None, list[NotebookNode]] = {}
     previous = None
     for cell in submitted.cells:
-        name, source = cells.grade_id(cell), str(cell.get("source", ""))
-        if name in known and name not in answers:
+        name = cells.grade_id(cell) if labelled else labels.get(cell.get("id"))
+        source = str(cell.get("source", ""))
+        if name in labels.values() and name not in answers:
             answers[name], previous = source, name
         elif cell.get("cell_type") == "code":
             added.setdefault(previous, []).append(v4.new_code_cell(source))
         elif source not in prose:
             added.setdefault(previous, []).append(v4.new_markdown_cell(_as_text(source)))
-
-    result = copy.deepcopy(released)
-    template, result.cells = result.cells, added.get(None, [])
-    for cell in template:
-        name = cells.grade_id(cell)
-        if utils.is_solution(cell) and cell.cell_type == "code":
-            cell.source = answers.get(name, "// This cell was not in the submission.")
-        elif utils.is_solution(cell):
-            cell.source = _as_text(answers.get(name, cell.source))
-        if name:
-            result.cells += [cell, *added.get(name, [])]
-        elif cell.cell_type != "code":  # the student's version of a free code cell is among the added ones
-            result.cells.append(cell)
-    return result
+    return answers, added
 
 
 def _as_text(markdown: str) -> str:

@@ -1,12 +1,12 @@
 """nbgrader's settings for Go notebooks."""
 
 import warnings
-from pathlib import Path
 
 from nbgrader import preprocessors as stock
 from nbgrader.validator import Validator
 from traitlets.config import Config
 
+from ..pages import TEMPLATES
 from .preprocessors import Grade, HideHiddenChecks, Rebuild, Rehearse
 
 
@@ -23,6 +23,6 @@ def configure(c: Config) -> None:
         stock.GetGrades,
         "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
     ]
-    c.HTMLExporter.extra_template_paths = [str(Path(__file__).parent / "formgrader")]
+    c.HTMLExporter.template_file = str(TEMPLATES / "marked.html.j2")
     c.FormgradeExtension.debug = False
     Validator.preprocessors = [Rehearse]  # nbgrader has no setting for this list

@@ -13,6 +13,7 @@ from ..course.autograde import grade, is_graded
 from ..course.collect import collect
 from ..course.export import export
 from ..course.folder import TEMPLATE, Course
+from ..course.preprocessors import rebuild
 
 NAME = "template"
 # Right on the visible inputs, and wrong on the hidden ones.
@@ -70,3 +71,16 @@ def test_numbers_are_drawn_within_their_range(_: Path) -> None:
     rng = random.Random(1)
     drawn = {cells.draw("x = -1.0, // DRAW -0.1 0.1\nn2 = 5 // DRAW 7 7", rng) for _ in range(50)}
     assert drawn == {f"x = {x},\nn2 = 7" for x in ("-0.1", "0.0", "0.1")}, drawn
+
+
+def test_answers_are_found_where_students_put_them(_: Path) -> None:
+    released = notebooks.read(TEMPLATE)
+    submitted = notebooks.read(TEMPLATE)
+    submitted.cells.append(nbformat.v4.new_markdown_cell("My proof."))
+    for cell in submitted.cells:
+        cell.source = PASTED if cells.grade_id(cell) == "mean" else cell.source
+        cell.metadata = {}
+    rebuilt = rebuild(released, submitted)
+    assert len(rebuilt.cells) == len(released.cells)
+    sources = {cells.grade_id(cell): cell.source for cell in rebuilt.cells}
+    assert sources["mean"] == PASTED and sources["derivation"].endswith("My proof.")

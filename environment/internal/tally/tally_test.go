@@ -1,0 +1,47 @@
+package tally
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"testing"
+)
+
+func TestSuite(t *testing.T) {
+	const (
+		pass    = `{"Action":"pass","Package":"p","Test":"TestA"}` + "\n"
+		subtest = `{"Action":"pass","Package":"p","Test":"TestA/x"}` + "\n"
+		said    = `{"Action":"output","Package":"p","Test":"TestB","Output":"the reason\n"}` + "\n"
+		fail    = `{"Action":"fail","Package":"p","Test":"TestB"}` + "\n"
+		crash   = `{"Action":"fail","Package":"p"}` + "\n"
+	)
+	exit := errors.New("exit status 1")
+	for name, c := range map[string]struct {
+		json           bool
+		lines          string
+		err            error
+		passed, failed int
+		shows          string
+	}{
+		"passes":      {true, subtest + pass, nil, 1, 0, ""},
+		"failure":     {true, pass + said + fail + crash, exit, 1, 1, "the reason"},
+		"crash":       {true, pass + said + crash, exit, 1, 1, "the reason"},
+		"nothing ran": {true, "", nil, 0, 1, "nothing ran"},
+		"verdicts":    {false, "ok  a\nFAIL  b\n      FAIL detail\n", exit, 1, 1, "detail"},
+		"breakdown":   {false, "ok  a\n", exit, 1, 1, "exit status 1"},
+	} {
+		var out strings.Builder
+		count := New(&out)
+		read := count.Verdict
+		if c.json {
+			read = count.GoTest
+		}
+		count.Suite(name, read, func(w io.Writer) error {
+			_, err := io.WriteString(w, c.lines)
+			return errors.Join(err, c.err)
+		})
+		if count.Passed != c.passed || count.Failed != c.failed || !strings.Contains(out.String(), c.shows) {
+			t.Errorf("%s: %d passed, %d failed, and it showed:\n%s", name, count.Passed, count.Failed, &out)
+		}
+	}
+}
