@@ -107,7 +107,9 @@ func searchCentres(ctx context.Context, t *table, data *kernel.Data, k int, c fi
 	small := on(n)
 	field := small.search(ctx, c.Starts, c.Seed)
 	agreed := len(field) > 1 && field[0].Value()-field[1].Value() < 1e-4
-	if small.data.N() < t.N && !agreed && field[0].touching() {
+	// With few rows to come, a second round pays only if the rows form no groups.
+	worthwhile := t.N > 12*n || small.data.N() < t.N && math.Exp(-field[0].Value()) > small.spread/2
+	if worthwhile && !agreed && field[0].touching() {
 		field = on(24*n).resume(ctx, field[:min(len(field), finalists)], c.Seed)
 	}
 	return field[0].centres()
