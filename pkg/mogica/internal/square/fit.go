@@ -103,7 +103,7 @@ func subsamples(s *sample) []*sample {
 
 // startSize is the number of samples from which the fixed-point iteration
 // finds sources as far from Gaussian as Laplace's.
-func startSize(d int) int { return max(1000, 120*d) }
+func startSize(d int) int { return max(1000, 120*d, 3*d*d/4) }
 
 // search returns the best of the blind starts. The samples are in growing order.
 func (f *fitter) search(ctx context.Context, samples []*sample) (best *model) {

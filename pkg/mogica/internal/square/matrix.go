@@ -62,23 +62,28 @@ func dual(w *mat.Dense) (*mat.Dense, float64) {
 }
 
 // orthogonalise returns the orthogonal matrix nearest to b, by the Newton–Schulz
-// iteration. It reports false if b is singular.
+// iteration with Chen and Chow's scaling. It reports false if b is singular.
 func orthogonalise(b *mat.Dense) (*mat.Dense, bool) {
 	d, _ := b.Dims()
+	least := 1.0 // a guess at the least singular value, as the greatest is 1
 	for i := range 100 {
 		gram := product(b, transpose(b))
 		if i == 0 {
 			bound := mat.Norm(gram, math.Inf(1))
 			b.Scale(1/math.Sqrt(bound), b)
 			gram.Scale(1/bound, gram)
+			for j := range d {
+				least = max(min(least, math.Sqrt(gram.At(j, j))/2), 0.01)
+			}
 		}
 		// No singular value exceeds 1, so the trace tells how far all have come.
-		short := float64(d) - mat.Trace(gram)
-		gram.Scale(-0.5, gram)
+		short, stretch := float64(d)-mat.Trace(gram), math.Sqrt(3/(1+least+least*least))
+		least *= stretch * (3 - stretch*stretch*least*least) / 2
+		gram.Scale(-stretch*stretch*stretch/2, gram)
 		for j := range d {
-			gram.Set(j, j, gram.At(j, j)+1.5)
+			gram.Set(j, j, gram.At(j, j)+1.5*stretch)
 		}
-		if b = product(gram, b); short < 1e-3 {
+		if b = product(gram, b); short < 1e-3 && least > 0.9999 {
 			return b, true
 		}
 	}

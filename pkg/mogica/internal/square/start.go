@@ -138,7 +138,8 @@ func fixedPoint(ctx context.Context, s *sample, w *mat.Dense) (*mat.Dense, bool)
 				}
 			}
 		}
-		if w = next; calm > 0 && found >= d-1 || calm > 4+d/8 {
+		// While few are found, calm may be only the plateau.
+		if w = next; calm > 0 && found >= d-1 || calm > 3+(d-found)/8 {
 			break
 		}
 	}
