@@ -84,3 +84,29 @@ func ExampleFitShriki() {
 	fmt.Println("lateral weights add information:", recurrent.Status().Score > forward.Status().Score)
 	// Output: lateral weights add information: true
 }
+
+func ExampleFitMeanField() {
+	model, err := survey.FitMeanField(context.Background(), recording(), survey.MeanFieldOptions{
+		Options: survey.Options{Sources: 3},
+		Theory:  survey.Theory{Approximation: survey.AdaptiveTAP, Prior: survey.Gaussians},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("within 3°:", worstAngle(model) < 3)
+	// Output: within 3°: true
+}
+
+// Contrastive divergence never needs Z, but the model estimates it for Score.
+func ExampleFitTeh() {
+	model, err := survey.FitTeh(context.Background(), recording(), survey.TehOptions{Options: survey.Options{Sources: 3}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, standardError := model.LogZ()
+	fmt.Println(model.Filters().Dims())
+	fmt.Println("ln Z is known to 0.02:", standardError < 0.02)
+	// Output:
+	// 3 2
+	// ln Z is known to 0.02: true
+}

@@ -25,8 +25,11 @@ type pace struct {
 	// shortest is the least strength of a column, as a part of the average. One
 	// that has shrunk to nothing could not find a source any more.
 	shortest float64
-	turnOnly bool // only the columns' directions are learned
-	tied     bool // learned priors are all alike
+	// keepPriors puts off learning them. Along random directions the data look
+	// Gaussian, and priors that learned so would no longer draw the columns to the sources.
+	keepPriors bool
+	turnOnly   bool // only the columns' directions are learned
+	tied       bool // learned priors are all alike
 }
 
 const momentum = 0.8
@@ -110,13 +113,13 @@ func (c *climber) adjust(e *Engine, g Gradient) {
 	if c.problem.LearnNoise {
 		c.noise *= math.Exp(rate * e.noiseStep(g))
 	}
-	factors := make([]float64, e.d)
+	factors, kept := make([]float64, e.d), c.problem.HoldPriors || c.keepPriors
 	for i, prior := range c.Priors {
-		if factors[i] = 1; !c.Held[i] && (c.problem.HoldPriors || c.tied) {
+		if factors[i] = 1; !c.Held[i] && (kept || c.tied) {
 			factors[i] = math.Exp(rate * g.Priors[i].Stretch(prior, 1.2*c.softness*prior.Variance()))
 		}
 	}
-	if !c.problem.HoldPriors {
+	if !kept {
 		c.LearnPriors(blur.Step{Rate: rate, Floor: c.softness}, c.tied, g.Priors, c.Expected())
 		c.standardise(factors)
 	}

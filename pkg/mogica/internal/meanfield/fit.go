@@ -53,7 +53,7 @@ func newFitter(p fit.Problem) *fitter {
 	return &fitter{Problem: p, log: stochastic.NewLog(p.Control), rng: fit.Rand(p.Seed, 0), quick: pace{
 		scheme: Scheme{Method: Pooled, Sweeps: 3, Part: 0.7, Reach: 1},
 		batch:  2 * kernel.Width * max(1, (p.Data.Dim()+3)/7), rate: fitRate, softness: 0.03, shortest: 0.3,
-		tied: p.Priors == nil && len(p.Held) == 0,
+		tied: p.Priors == nil && len(p.Held) == 0, keepPriors: true,
 	}}
 }
 
@@ -102,7 +102,7 @@ func (f *fitter) search(ctx context.Context) {
 			if c.rate < fitRate {
 				return
 			}
-			c.rate, scores = fitRate/2, nil
+			c.rate, c.keepPriors, scores = fitRate/2, false, nil
 		}
 	}
 }
