@@ -154,6 +154,12 @@ var surveyTwins = []surveyTwin{
 		}
 		return survey.FitGirolami(ctx, x, survey.GirolamiOptions{Options: o, LearnNoise: true, FreeLengths: true, Plain: true})
 	}, 1e-3},
+	{"Mean field", "mean_field", func(ctx context.Context, x, a *mat.Dense, o survey.Options) (_ survey.Model, err error) {
+		if o.Start, err = survey.NewLewicki(a, nil, 0); err != nil { // Laplace sources, and the default first noise
+			return nil, err
+		}
+		return survey.FitMeanField(ctx, x, survey.MeanFieldOptions{Options: o, Steps: o.MaxIter})
+	}, 0.05},
 	// Both sides run L-BFGS to convergence, but their line searches differ.
 	{"Shriki", "shriki", func(ctx context.Context, x, a *mat.Dense, _ survey.Options) (survey.Model, error) {
 		start, err := survey.NewShriki(a.T(), nil)
@@ -162,6 +168,14 @@ var surveyTwins = []surveyTwin{
 		}
 		return survey.FitShriki(ctx, x, survey.ShrikiOptions{Options: survey.Options{Start: start}})
 	}, 1},
+	// The two sides draw different random numbers.
+	{"Teh", "teh", func(ctx context.Context, x, a *mat.Dense, _ survey.Options) (survey.Model, error) {
+		start, err := survey.NewTeh(a.T(), survey.Energy{})
+		if err != nil {
+			return nil, err
+		}
+		return survey.FitTeh(ctx, x, survey.TehOptions{Options: survey.Options{Start: start}})
+	}, 5},
 }
 
 func (t surveyTwin) race(m, d int) func(*suite.Case) {

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 from harness import Array, Results, timed
 from scipy.optimize import minimize
+from scipy.special import erfcx
 
 STARTING_NOISE = 0.1
 FLOOR = 1e-4
@@ -118,6 +119,67 @@ def fit_girolami(z: Array, a: Array, updates: int) -> Array:
     return a
 
 
+def laplace_moments(mu: Array, tau: float, variance: bool) -> tuple[Array, Array]:
+    """The slope of ln Z for a Laplace source seen through noise, and if asked its curvature."""
+    sigma = np.sqrt(tau)
+    score = np.clip(mu / (sigma * np.sqrt(2)), -25, 25)  # erfcx overflows beyond, where the slope is ±1
+    right, left = erfcx(sigma / np.sqrt(2) - score), erfcx(sigma / np.sqrt(2) + score)
+    total = right + left
+    slope = (left - right) / total
+    return slope, slope * slope - 1 + 2 / (sigma * np.sqrt(np.pi / 2) * total) if variance else slope
+
+
+def fit_mean_field(z: Array, a: Array, updates: int) -> Array:
+    (m, n), d = z.shape, a.shape[1]
+    mean, sites, noise = np.zeros((d, n)), np.empty((d, n)), STARTING_NOISE * np.eye(m)
+    for update in range(updates):
+        reader = np.linalg.solve(noise, a).T
+        coupling = reader @ a
+        tau = 1 / np.diag(coupling)
+        field, others = tau[:, None] * reader @ z, np.eye(d) - tau[:, None] * coupling
+        for left in reversed(range(5 if update else 100)):
+            for i in range(d):
+                mu = field[i] + others[i] @ mean
+                slope, curvature = laplace_moments(mu, tau[i], left == 0)
+                mean[i] = mu + tau[i] * slope
+                if left == 0:
+                    sites[i] = 1 / np.maximum(curvature / (1 - tau[i] * curvature), 1 / 2000)
+        cov = ((a[:, None] * a).reshape(-1, d) @ sites + noise.reshape(-1, 1)).reshape(m, m, n)
+        b = a[:, :, None] * sites
+        eliminate(cov, b)
+        second = mean @ mean.T + np.diag(sites.sum(axis=1)) - sum(row @ row.T for row in b)
+        a, noise = maximise(z @ mean.T / n, second / n)
+    return a
+
+
+def fit_teh(z: Array, w: Array) -> Array:
+    updates, batch, leaps, step = 2000, 128, 30, 0.1
+    rng, velocity = np.random.default_rng(0), np.zeros_like(w)
+
+    def pull(x: Array) -> Array:
+        u = w @ x
+        return u / (0.5 + 0.25 * u * u)
+
+    def total_energy(x: Array, momentum: Array) -> Array:
+        return np.asarray(2 * np.log1p(0.5 * (w @ x) ** 2).sum(axis=0) + 0.5 * (momentum * momentum).sum(axis=0))
+
+    for update in range(updates):
+        data = z[:, rng.integers(z.shape[1], size=batch)]
+        x, momentum, steps = data.copy(), rng.standard_normal(data.shape), step * rng.uniform(0.8, 1.2, batch)
+        before = total_energy(x, momentum)
+        momentum -= 0.5 * steps * (w.T @ pull(x))
+        for _ in range(leaps):
+            x += steps * momentum
+            momentum -= steps * (w.T @ pull(x))
+        momentum += 0.5 * steps * (w.T @ pull(x))
+        accepted = before - total_energy(x, momentum) + rng.standard_exponential(batch) > 0
+        x = np.where(accepted, x, data)
+        step *= 1.02 if accepted.mean() > 0.9 else 0.98
+        velocity = 0.9 * velocity + 0.05 * (1 - update / updates) * (pull(x) @ x.T - pull(data) @ data.T) / batch
+        w = w + velocity
+    return w
+
+
 def fit_shriki(z: Array, w: Array) -> Array:
     (d, m), n = w.shape, z.shape[1]
 
@@ -150,11 +212,25 @@ def girolami(x: Array, start: Array, updates: int) -> Results:
     return mixing(fit_girolami, x, start, updates)
 
 
-def shriki(x: Array, start: Array, updates: int) -> Results:
-    """Climb to convergence, however many updates that takes."""
+def mean_field(x: Array, start: Array, updates: int) -> Results:
+    return mixing(fit_mean_field, x, start, updates)
+
+
+def filters(fit: Callable[[Array, Array], Array], x: Array, start: Array) -> Results:
+    """Time a fit of the filters in whitened coordinates."""
 
     def work() -> Array:
         z, back = whiten(x)
-        return np.linalg.inv(back).T @ fit_shriki(z, start.T @ back).T
+        return np.linalg.inv(back).T @ fit(z, start.T @ back).T
 
     return {"directions": timed(work)}
+
+
+def shriki(x: Array, start: Array, updates: int) -> Results:
+    """Climb to convergence, however many updates that takes."""
+    return filters(fit_shriki, x, start)
+
+
+def teh(x: Array, start: Array, updates: int) -> Results:
+    """Follow the default schedule."""
+    return filters(fit_teh, x, start)

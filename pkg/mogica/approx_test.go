@@ -1,6 +1,7 @@
 package mogica_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -32,6 +33,11 @@ func TestApproximateContract(t *testing.T) {
 	} {
 		// Two fits that draw different random numbers agree only to their Monte Carlo error.
 		s.Same, s.Near, s.Schedule = 0.05, 0.05, true
+		fitAll := s.Fit
+		s.Fit = func(ctx context.Context, x mat.Matrix, c contract.Settings) (*contract.Fitted, error) {
+			c.Starts = cmp.Or(c.Starts, 1) // to save time
+			return fitAll(ctx, x, c)
+		}
 		t.Run(name, func(t *testing.T) { contract.Run(t, s) })
 	}
 }

@@ -34,6 +34,7 @@ const meanFieldSteps = 300
 // Only Naive climbs its score at every step. With more sources than channels it
 // would also shrink a column to nothing, so there it holds the columns' whitened
 // lengths, and unless the noise is given holds it at a tenth of the data's covariance.
+// Even so it misplaces the columns of sources that are not sparse, such as NonNegative ones.
 func FitMeanField(ctx context.Context, x mat.Matrix, o MeanFieldOptions) (*MeanField, error) {
 	t, err := o.resolve()
 	if err = cmp.Or(err, setting("Steps", float64(o.Steps))); err != nil {

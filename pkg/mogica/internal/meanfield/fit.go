@@ -128,7 +128,7 @@ func (f *fitter) repair(ctx context.Context) {
 		patience = min(8, 4*particleWork/f.work())
 		f.best.scheme, f.best.softness = Scheme{Method: Propagation, Sweeps: 4, Part: 0.6, Reach: 1, Particles: 4}, 0.01
 	}
-	for tries, losses := 0, 0; tries < f.Sources && losses < patience && f.log.Open(ctx); tries++ {
+	for tries, losses := 0, 0; tries < 2*(f.Sources-f.Data.Dim()) && losses < patience && f.log.Open(ctx); tries++ {
 		trial := f.best.clone()
 		if !trial.moveWeakest(losses, f.rng) {
 			return
