@@ -19,7 +19,7 @@ import (
 
 const (
 	surveySamples  = 5000
-	surveyProblems = 41
+	surveyProblems = 21
 	surveyUpdates  = 300
 )
 

@@ -29,7 +29,7 @@ const (
 	// leastWidth keeps R well enough conditioned to factorise.
 	leastWidth = 1e-7
 	// Inference on new data stops once no width changes by more than this share.
-	widthTol, mostSweeps = 1e-7, 500
+	widthTol, mostSweeps = 1e-6, 500
 )
 
 func newBound(a *mat.Dense, noise []float64) *bound {
@@ -52,7 +52,7 @@ type sweep struct {
 	*bound
 	padded, widths []float64 // ξ, with and without a spare row
 	system         grid      // [R | AΞ | z], and then [· | B | u]
-	mean, logDet   []float64 // m and −½ ln|R|
+	mean           []float64
 	scratch        arena
 }
 
@@ -62,7 +62,7 @@ func (f *bound) job(sweeps int, sums []float64) kernel.Job {
 }
 
 func (f *bound) newSweep(scratch arena) sweep {
-	s := sweep{bound: f, padded: scratch.take(f.d + 1), system: scratch.grid(f.r, f.r+f.d+1), mean: scratch.take(f.d), logDet: scratch.take(1)}
+	s := sweep{bound: f, padded: scratch.take(f.d + 1), system: scratch.grid(f.r, f.r+f.d+1), mean: scratch.take(f.d)}
 	s.widths, s.scratch = kernel.Span(s.padded, 0, f.d), scratch
 	return s
 }
@@ -79,12 +79,13 @@ func (s *sweep) infer(next, z []float64) {
 		}
 		copy(s.u(k), kernel.Row(z, k))
 	}
-	clear(s.logDet)
-	s.system.factorise(s.logDet, -0.5, s.scratch)
+	s.system.factorise(s.scratch)
 	copy(next, s.widths)
-	clear(s.mean)
+	kernel.Times(s.mean, s.b(0), s.u(0))
 	for k := range s.r {
-		kernel.AddTimes(s.mean, s.b(k), s.u(k))
+		if k > 0 {
+			kernel.AddTimes(s.mean, s.b(k), s.u(k))
+		}
 		kernel.SubTimes(next, s.b(k), s.b(k))
 	}
 	kernel.Clamp(next, next, leastWidth*leastWidth, math.MaxFloat64)
@@ -92,20 +93,25 @@ func (s *sweep) infer(next, z []float64) {
 	kernel.Sqrt(next, next)
 }
 
-// value returns the weighted sum of F under the widths that infer used.
-func (s *sweep) value(weights []float64) float64 {
+// addValue adds to sum the weighted sum of F under the widths that infer used.
+// It spoils the pivots.
+func (s *sweep) addValue(sum, weights []float64) {
 	scratch := s.scratch
-	total, terms := scratch.take(1), scratch.take(s.d)
-	kernel.Affine(total, s.logDet, 2, float64(s.d)*math.Log(math.Pi/2)-float64(s.r)*scalar.Log2Pi)
+	total := scratch.take(1) // −2F at first
+	kernel.SumAbs(total, s.widths)
 	for k := range s.r {
-		kernel.SubTimes(total, s.u(k), s.u(k))
+		kernel.AddTimes(total, s.u(k), s.u(k))
+		kernel.Over(s.system.pivot(k), kernel.Row(s.widths, k), s.system.pivot(k))
 	}
-	kernel.Log(terms, s.widths)
-	kernel.Minus(terms, terms, s.widths)
-	for i := range s.d {
-		kernel.Plus(total, total, kernel.Row(terms, i))
-	}
-	return floats.Dot(total, weights) / 2
+	kernel.Affine(total, total, -0.5, (float64(s.d)*math.Log(math.Pi/2)-float64(s.r)*scalar.Log2Pi)/2)
+	// The factors of |Ξ|/|R|.
+	addLogs(total, 0.5, s.d, moderateFactors, func(i int) []float64 {
+		if i < s.r {
+			return s.system.pivot(i)
+		}
+		return kernel.Row(s.widths, i)
+	}, scratch)
+	kernel.Outer(sum, total, weights)
 }
 
 // expect is the E step. It improves every sample's widths in place, and returns
@@ -123,15 +129,19 @@ func (f *bound) expect(ctx context.Context, data *kernel.Data, widths []float64,
 			copy(s.widths, kept)
 			s.infer(kept, b.X)
 		}
-		w.Sum[0] += s.value(b.Weights)
-		weights, weighted := s.scratch.take(f.d), s.scratch.take(f.d)
-		for i := range f.d {
-			copy(kernel.Row(weights, i), b.Weights)
-		}
-		if !f.noisy {
-			kernel.Over(weights, weights, kept)
-		}
+		s.addValue(w.Sum[:1], b.Weights)
 		e, explained, diagonal := cut(w.Sum)
+		weights, weighted := b.Weights, s.scratch.take(f.d)
+		if f.noisy {
+			kernel.Outer(diagonal, weights, s.widths)
+		} else {
+			weights = s.scratch.take(f.d)
+			for i := range f.d {
+				kernel.Over(kernel.Row(weights, i), b.Weights, kernel.Row(kept, i))
+			}
+			kernel.Times(weighted, s.widths, weights)
+			kernel.Outer(diagonal, kernel.Ones(), weighted)
+		}
 		kernel.Times(weighted, s.mean, weights)
 		kernel.Outer(e.cross, b.X, weighted)
 		kernel.Outer(e.second, weighted, s.mean)
@@ -139,8 +149,6 @@ func (f *bound) expect(ctx context.Context, data *kernel.Data, widths []float64,
 			kernel.Times(weighted, s.b(k), weights)
 			kernel.Outer(explained, weighted, s.b(k))
 		}
-		kernel.Times(weighted, s.widths, weights)
-		kernel.Outer(diagonal, kernel.Ones(), weighted)
 	})
 	floats.Scale(1/data.TotalWeight(), sums)
 	e, explained, diagonal := cut(sums)
@@ -157,7 +165,7 @@ func (f *bound) evaluate(data *kernel.Data, sources *mat.Dense) (float64, error)
 	err := data.Each(context.Background(), f.job(typicalSweeps, total), func(w *kernel.Worker, b kernel.Block) {
 		s := f.newSweep(w.Scratch)
 		s.settle(b.X)
-		w.Sum[0] += s.value(b.Weights)
+		s.addValue(w.Sum, b.Weights)
 		if sources != nil {
 			scatter(sources, b, s.mean)
 		}

@@ -67,33 +67,41 @@ func (g gram) fill(dst grid, v []float64) {
 }
 
 // factorise takes [S | B], where S = LLᵀ is positive definite and only its upper
-// triangle is read, and replaces B by L⁻¹B. It adds weight·ln|S| to the row
-// total. The scratch memory has two rows.
-func (g grid) factorise(total []float64, weight float64, scratch arena) {
-	scale, product := scratch.take(1), scratch.take(1)
-	for p := range g.rows {
-		// Pivots are multiplied in small groups, which saves logarithms and cannot overflow.
-		const group = 4
-		if p%group == 0 {
-			copy(product, g.at(p, p))
-		} else {
-			kernel.Times(product, product, g.at(p, p))
-		}
-		if p%group == group-1 || p == g.rows-1 {
-			kernel.Log(product, product)
-			addScaled(total, weight, product)
-		}
-		if p+1 == g.cols {
-			return
-		}
+// triangle is read, and replaces B by L⁻¹B. It leaves the pivots, whose product
+// is |S|, on the diagonal. The scratch memory has one row.
+func (g grid) factorise(scratch arena) {
+	scale := scratch.take(1)
+	for p := range min(g.rows, g.cols-1) {
+		rest := g.tail(p, p+1)
 		kernel.Sqrt(scale, g.at(p, p))
 		kernel.Over(scale, kernel.Ones(), scale)
-		kernel.Times(g.tail(p, p+1), g.tail(p, p+1), scale)
+		kernel.Times(rest, rest, scale)
 		for i := p + 1; i < g.rows; i++ {
 			kernel.SubTimes(g.tail(i, i), g.tail(p, i), g.at(p, i))
 		}
 	}
 }
+
+// addLogs adds weight·Σ ln factor(i), for i below n, to the row total. It saves
+// logarithms by multiplying as many factors as the caller knows cannot overflow.
+func addLogs(total []float64, weight float64, n, group int, factor func(i int) []float64, scratch arena) {
+	product := scratch.take(1)
+	for lo := 0; lo < n; lo += group {
+		soFar := factor(lo)
+		for i := lo + 1; i < min(lo+group, n); i++ {
+			kernel.Times(product, soFar, factor(i))
+			soFar = product
+		}
+		kernel.Log(product, soFar)
+		addScaled(total, weight, product)
+	}
+}
+
+// moderateFactors is a group for addLogs of factors between 1e-38 and 1e38.
+const moderateFactors = 8
+
+// pivot returns entry i of the diagonal.
+func (g grid) pivot(i int) []float64 { return g.at(i, i) }
 
 // invert replaces a square matrix by its inverse. It does not pivot, so the
 // symmetric part must be positive definite. The scratch memory has one row.
@@ -119,23 +127,31 @@ func (g grid) invert(scratch arena) {
 // 2·cols + 2 rows.
 func (g grid) orthogonalise(x grid, scratch arena) {
 	const tiny = 1e-150 // keeps a rotation between two zeros defined
-	fresh, kept, cos, sin := scratch.grid(1, g.cols), scratch.take(g.cols), scratch.take(1), scratch.take(1)
+	fresh, kept := scratch.grid(1, g.cols), scratch.take(g.cols-1)
+	length, cos, sin := scratch.take(1), scratch.take(1), scratch.take(1)
 	for i := range x.rows {
 		clear(fresh.block[copy(fresh.block, x.tail(i, 0)):])
 		copy(fresh.at(0, x.cols+i), kernel.Ones())
 		for p := range min(i, g.rows) {
-			kernel.Times(sin, g.at(p, p), g.at(p, p))
-			kernel.AddTimes(sin, fresh.at(0, p), fresh.at(0, p))
-			kernel.Sqrt(sin, sin)
-			kernel.Over(sin, kernel.Ones(), sin)
-			kernel.Times(cos, g.at(p, p), sin)
-			kernel.Times(sin, fresh.at(0, p), sin)
-			upper, lower := g.part(p, p, x.cols+i+1), fresh.part(0, p, x.cols+i+1)
-			before := kept[:copy(kept, upper)]
+			pivot, entry := g.at(p, p), fresh.at(0, p)
+			kernel.Times(length, pivot, pivot)
+			kernel.AddTimes(length, entry, entry)
+			kernel.Sqrt(length, length)
+			kernel.Over(sin, kernel.Ones(), length)
+			kernel.Times(cos, pivot, sin)
+			kernel.Times(sin, entry, sin)
+			copy(pivot, length)
+			upper, lower := g.part(p, p+1, x.cols+i+1), fresh.part(0, p+1, x.cols+i+1)
+			last, turned := p == g.rows-1, kept[:len(upper)] // after the last, the rest of the row is not needed
+			if !last {
+				kernel.Times(turned, upper, sin)
+			}
 			kernel.Times(upper, upper, cos)
 			kernel.AddTimes(upper, lower, sin)
-			kernel.Times(lower, lower, cos)
-			kernel.SubTimes(lower, before, sin)
+			if !last {
+				kernel.Times(lower, lower, cos)
+				kernel.Minus(lower, lower, turned)
+			}
 		}
 		if i < g.rows {
 			copy(g.tail(i, i), fresh.tail(0, i))

@@ -114,7 +114,8 @@ func (c *sparseCode) expand(out coded, z []float64, scratch arena) {
 		kernel.Affine(h, h, 4*c.beta, 0)
 		matrix := scratch.grid(n, n)
 		c.curvature.fill(matrix, padded)
-		matrix.factorise(out.logProb, -0.5, scratch)
+		matrix.factorise(scratch)
+		addLogs(out.logProb, -0.5, n, moderateFactors, matrix.pivot, scratch)
 	}
 	if c.root != nil {
 		residual := kernel.Span(padded, 0, c.r)

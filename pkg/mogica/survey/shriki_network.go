@@ -89,11 +89,12 @@ func (a *activity) measure() {
 	}
 	a.qr.orthogonalise(a.chi, a.scratch)
 	clear(a.value)
-	for p, log := 0, kernel.Span(a.scratch, 0, 1); p < a.r; p++ {
-		kernel.SumAbs(log, a.qr.at(p, p))
-		kernel.Log(log, log)
-		kernel.Plus(a.value, a.value, log)
+	sizes := kernel.Span(a.scratch, 1, 1+a.r)
+	for p := range a.r {
+		kernel.SumAbs(kernel.Row(sizes, p), a.qr.pivot(p))
 	}
+	const saturatedFactors = 2 // each may be as small as 1e-150
+	addLogs(a.value, 1, a.r, saturatedFactors, func(p int) []float64 { return kernel.Row(sizes, p) }, a.scratch)
 }
 
 // differentiate adds the weighted derivatives of the value to dw, D×R, and dk.
@@ -125,13 +126,17 @@ func (a *activity) throughChi(dw, dk, dLogSlope, weights []float64) {
 		for q := p + 1; q < a.r; q++ {
 			kernel.SubTimes(u(p), u(q), a.qr.at(p, q))
 		}
-		kernel.Over(u(p), u(p), a.qr.at(p, p))
+		kernel.Over(a.qr.pivot(p), kernel.Ones(), a.qr.pivot(p))
+		kernel.Times(u(p), u(p), a.qr.pivot(p))
 	}
 	for p := range a.r {
 		kernel.Times(u(p), u(p), a.slope)
 		a.feedBack(u(p))
-		for i := range a.d {
-			kernel.Outer(dw[i*a.r+p:][:1], kernel.Row(u(p), i), weights)
+		sums := a.scratch[:a.d]
+		clear(sums)
+		kernel.Outer(sums, weights, u(p))
+		for i, sum := range sums {
+			dw[i*a.r+p] += sum
 		}
 		if a.k != nil {
 			column, pulled := kernel.Span(a.scratch, 0, a.d), kernel.Span(a.scratch, a.d, 2*a.d)

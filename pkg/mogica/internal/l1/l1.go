@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/combin"
 
@@ -76,8 +77,13 @@ func (s *Solver) addBasis(columns []int) {
 	for i, column := range columns {
 		square.SetCol(i, s.columns[column])
 	}
-	var inverse mat.Dense
-	if inverse.Inverse(square) != nil || !(square.Norm(2)*inverse.Norm(2) < singular) {
+	// LAPACK directly, since Inverse spends most of its time estimating the condition number.
+	inverse, size, pivots := square, square.Norm(2), make([]int, s.m)
+	if !lapack64.Getrf(square.RawMatrix(), pivots) {
+		return
+	}
+	lapack64.Getri(inverse.RawMatrix(), pivots, make([]float64, s.m), s.m)
+	if !(size*inverse.Norm(2) < singular) {
 		return
 	}
 	b := basis{columns, inverse.RawMatrix().Data, make([]float64, s.d*s.m)}
