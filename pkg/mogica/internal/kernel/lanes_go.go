@@ -5,8 +5,11 @@ import "math"
 func lanePlusGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
 		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
-		for t := range d {
+		for t := 0; t <= Width-4; t += 4 {
 			d[t] = x[t] + y[t]
+			d[t+1] = x[t+1] + y[t+1]
+			d[t+2] = x[t+2] + y[t+2]
+			d[t+3] = x[t+3] + y[t+3]
 		}
 	}
 }
@@ -14,8 +17,11 @@ func lanePlusGo(dst, a, b []float64, step int) {
 func laneMinusGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
 		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
-		for t := range d {
+		for t := 0; t <= Width-4; t += 4 {
 			d[t] = x[t] - y[t]
+			d[t+1] = x[t+1] - y[t+1]
+			d[t+2] = x[t+2] - y[t+2]
+			d[t+3] = x[t+3] - y[t+3]
 		}
 	}
 }
@@ -23,8 +29,11 @@ func laneMinusGo(dst, a, b []float64, step int) {
 func laneTimesGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
 		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
-		for t := range d {
+		for t := 0; t <= Width-4; t += 4 {
 			d[t] = x[t] * y[t]
+			d[t+1] = x[t+1] * y[t+1]
+			d[t+2] = x[t+2] * y[t+2]
+			d[t+3] = x[t+3] * y[t+3]
 		}
 	}
 }
@@ -32,8 +41,11 @@ func laneTimesGo(dst, a, b []float64, step int) {
 func laneOverGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
 		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
-		for t := range d {
+		for t := 0; t <= Width-4; t += 4 {
 			d[t] = x[t] / y[t]
+			d[t+1] = x[t+1] / y[t+1]
+			d[t+2] = x[t+2] / y[t+2]
+			d[t+3] = x[t+3] / y[t+3]
 		}
 	}
 }
@@ -41,8 +53,11 @@ func laneOverGo(dst, a, b []float64, step int) {
 func laneAddTimesGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
 		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
-		for t := range d {
+		for t := 0; t <= Width-4; t += 4 {
 			d[t] += x[t] * y[t]
+			d[t+1] += x[t+1] * y[t+1]
+			d[t+2] += x[t+2] * y[t+2]
+			d[t+3] += x[t+3] * y[t+3]
 		}
 	}
 }
@@ -50,15 +65,22 @@ func laneAddTimesGo(dst, a, b []float64, step int) {
 func laneSubTimesGo(dst, a, b []float64, step int) {
 	for i, j := 0, 0; i < len(dst); i, j = i+Width, j+step {
 		d, x, y := (*laneArray)(dst[i:]), (*laneArray)(a[i:]), (*laneArray)(b[j:])
-		for t := range d {
+		for t := 0; t <= Width-4; t += 4 {
 			d[t] -= x[t] * y[t]
+			d[t+1] -= x[t+1] * y[t+1]
+			d[t+2] -= x[t+2] * y[t+2]
+			d[t+3] -= x[t+3] * y[t+3]
 		}
 	}
 }
 
 func laneAffineGo(dst, a []float64, scale, shift float64) {
-	for i, v := range a[:len(dst)] {
-		dst[i] = scale*v + shift
+	for i := 0; i < len(dst); i += Width {
+		d, x := (*laneArray)(dst[i:]), (*laneArray)(a[i:])
+		for t := 0; t <= Width-4; t += 4 {
+			d[t], d[t+1] = scale*x[t]+shift, scale*x[t+1]+shift
+			d[t+2], d[t+3] = scale*x[t+2]+shift, scale*x[t+3]+shift
+		}
 	}
 }
 
@@ -81,11 +103,13 @@ func laneSqrtGo(dst, a []float64) {
 
 func laneSumAbsGo(dst, x []float64) {
 	d := (*laneArray)(dst)
-	clear(d[:])
-	for i := 0; i < len(x); i += Width {
-		for t, v := range (*laneArray)(x[i:]) {
-			d[t] += math.Abs(v)
+	for t := 0; t <= Width-4; t += 4 {
+		var s0, s1, s2, s3 float64
+		for i := t; i+4 <= len(x); i += Width {
+			v := x[i : i+4 : i+4]
+			s0, s1, s2, s3 = s0+math.Abs(v[0]), s1+math.Abs(v[1]), s2+math.Abs(v[2]), s3+math.Abs(v[3])
 		}
+		d[t], d[t+1], d[t+2], d[t+3] = s0, s1, s2, s3
 	}
 }
 
