@@ -31,11 +31,7 @@ func (m *model) newEngine() (engine, error) {
 // solve hands the problem to the fitter for the chosen method.
 func (f *fitting) solve(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	if f.Method == Factorised {
-		result, err := square.Fit(ctx, p)
-		if err == nil {
-			err = f.readmit(&result)
-		}
-		return result, err
+		return f.solveSquare(ctx, p)
 	}
 	if f.Method.approximate() {
 		return fitApproximately(ctx, p)

@@ -121,3 +121,30 @@ func TestRareAndExactlySparseSourcesSeparate(t *testing.T) {
 		}
 	}
 }
+
+func TestGivenPriorsNeedNotBeCentred(t *testing.T) {
+	prior, err := mogica.NewIMoGOf(
+		mogica.Mixture1D{Weights: []float64{0.3, 0.7}, Means: []float64{1, 5}, Variances: []float64{0.2, 1}},
+		mogica.Mixture1D{Weights: []float64{0.5, 0.5}, Means: []float64{-30, 0}, Variances: []float64{9, 100}},
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := mat.NewDense(2, 2, []float64{1, 0.1, -2, 0.3})
+	truth, err := mogica.NewML(a, prior, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	x := truth.Sample(20000, 1)
+	model, err := mogica.FitML(t.Context(), x, mogica.Options{Prior: prior})
+	if err != nil {
+		t.Fatal(err)
+	}
+	score, err := model.Score(x)
+	if err != nil || math.Abs(score-model.Status().Score) > 1e-9 {
+		t.Errorf("score %v, error %v; %v", score, err, model.Status())
+	}
+	if !mat.EqualApprox(model.Mixing(), a, 0.03) || floats.Norm(model.Mean(), 2) > 0.3 {
+		t.Errorf("A is %.3g and the mean %.3g", model.Mixing().RawMatrix().Data, model.Mean())
+	}
+}

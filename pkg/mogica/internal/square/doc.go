@@ -6,13 +6,17 @@
 //
 // Throughout, y = Wz are the sources and ψ = −(ln p)′ is a source's score.
 //
-// [Fit] finds a start by fixed-point iteration on a subsample, turns pairs of
-// sources out of false optima, and then alternates two steps on growing samples:
-// it fits each source's mixture to a histogram, and climbs L by L-BFGS,
-// preconditioned with the block-diagonal Hessian that independent sources
-// would have. While it climbs, each ψ is a piecewise-linear table on the cells
-// of that histogram, so a pass over the data costs two matrix products and one
-// look-up for each value, however many components the mixtures have.
+// [Fit] finds a start by fixed-point iteration on a subsample, and turns pairs
+// of sources out of false optima. It then alternates two steps on growing
+// samples: it fits each source's mixture to a histogram, and climbs L by
+// L-BFGS, preconditioned with the block-diagonal Hessian that independent
+// sources would have. While it climbs, each ψ is a piecewise-linear table on
+// the cells of that histogram, so a pass over the data costs two matrix
+// products and one look-up for each value, however many components there are.
+// The result is within a fraction of a standard error of the exact maximum.
+//
+// Given priors are matched to the sources that such a blind fit finds, and the
+// climb then uses their exact densities.
 //
 // [Evaluate], [StandardErrors] and [Unidentified] use the mixtures themselves.
 package square

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 	"github.com/mogica/mogica/pkg/mogica/internal/synth"
@@ -55,9 +56,10 @@ func TestEvaluateMatchesTheDefinition(t *testing.T) {
 
 func TestTableFollowsItsMixture(t *testing.T) {
 	for i, prior := range threePriors {
-		s := newSample(kernel.View(kernel.RowsOf(newTrial(1, 5000, 1, drawFrom(threePriors)[i]).x), nil, nil))
+		values := synth.Sources(fit.Rand(1, 0), 5000, 1, drawFrom(threePriors)[i])
+		s := newSample(kernel.View(kernel.RowsOf(values), nil, nil))
 		read := func(d density) summary {
-			p, _ := s.measure(t.Context(), mat.NewDense(1, 1, []float64{math.Copysign(1, newTrial(1, 1, 1, binary).a.At(0, 0))}), []density{d}, false)
+			p, _ := s.measure(t.Context(), identity(1), []density{d}, false)
 			return p.summaries[0]
 		}
 		got, want := read(newTable(newGrid(prior, -4, 4, 200), prior)), read(newExact(prior))

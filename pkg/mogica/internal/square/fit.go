@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -87,52 +86,6 @@ func (f *fitter) roughStage(s *sample, learned bool) *stage {
 	return rough
 }
 
-// subsamples returns growing subsamples of s that are worth a stage of their own.
-func subsamples(s *sample) []*sample {
-	const growth = 8
-	var samples []*sample
-	for n := int(min(s.count, 1e9)) / growth; n >= max(4000, startSize(s.dim())); n /= growth {
-		if n < s.data.N() {
-			s = s.draw(n)
-			samples = append(samples, s)
-		}
-	}
-	slices.Reverse(samples)
-	return samples
-}
-
-// startSize is the number of samples from which the fixed-point iteration
-// finds sources as far from Gaussian as Laplace's.
-func startSize(d int) int { return max(1000, 120*d, 3*d*d/4) }
-
-// search returns the best of the blind starts. The samples are in growing order.
-func (f *fitter) search(ctx context.Context, samples []*sample) (best *model) {
-	whole := samples[len(samples)-1]
-	for start := range max(f.Starts, 1) {
-		rng := fit.Rand(f.Seed, start)
-		var w *mat.Dense
-		var s *sample
-		for _, s = range slices.Compact(append([]*sample{whole.draw(startSize(whole.dim()))}, samples...)) {
-			var distinct bool
-			if w, distinct = explore(ctx, s, w, rng); distinct {
-				break
-			}
-		}
-		m := newModel(cmp.Or(w, identity(whole.dim())), nil)
-		f.roughStage(s, true).sketch(ctx, m)
-		// Rival starts are compared on the whole sample. A single one leaves that to the caller.
-		for _, next := range samples {
-			if next.count >= s.count && (next != whole || f.Starts > 1) {
-				f.roughStage(next, true).learn(ctx, m)
-			}
-		}
-		if best == nil || m.value > best.value {
-			best = m
-		}
-	}
-	return best
-}
-
 // newModel returns a model to learn from, whose filters have unit length.
 // Without priors, it starts from Gaussian ones.
 func newModel(w *mat.Dense, priors []scalar.Mixture) *model {
@@ -156,6 +109,10 @@ func (f *fitter) withLearnedPriors(ctx context.Context, start *mat.Dense) (*mode
 			s = centred
 		}
 		m = newModel(mat.DenseCopyOf(s.inward(start)), f.Priors)
+		if w := f.searchAround(ctx, s, m.w); w != m.w {
+			m = newModel(w, nil)
+			f.roughStage(s, true).sketch(ctx, m)
+		}
 	} else {
 		m = f.search(ctx, append(subsamples(s), s))
 	}
@@ -202,13 +159,14 @@ func (f *fitter) withHeldPriors(ctx context.Context, start *mat.Dense) (*model, 
 		s := samples[0].draw(4 * startSize(f.Sources))
 		blind := f.search(ctx, []*sample{s})
 		f.roughStage(s, true).learn(ctx, blind)
-		m.w = match(ctx, samples[0], blind.w, m.priors)
+		m.w = match(ctx, f.all, blind.w, m.priors)
 		for _, sub := range samples[:len(samples)-1] {
 			f.roughStage(sub, false).follow(ctx, m)
 		}
 	}
 	last := f.finalStage(f.all, false)
-	last.Tol = cmp.Or(f.Tol, last.Tol/100)
+	// Nothing else moves, so a few more steps reach the very top.
+	last.Tol = cmp.Or(f.Tol, max(last.Tol/1e4, 1e-12*float64(f.Sources)))
 	converged := last.follow(ctx, m)
 	return m, fit.Status{Converged: converged, Trace: last.trace}
 }

@@ -149,15 +149,15 @@ func TestGivenPriorsFindTheirSources(t *testing.T) {
 
 func TestHeldDirectionsStayAndTheRestAreFitted(t *testing.T) {
 	for _, filter := range []bool{false, true} {
-		c := newTrial(5, 10000, 4, assorted...)
+		c := newTrial(5, 10000, 8, synth.Bimodal)
 		p := c.problem(t)
 		p.Filter, p.Held = filter, []int{1}
 		truth := product(c.frame.Map, c.a)
 		if filter {
 			truth = convert(truth, false)
 		}
-		p.Start = identity(4)
-		p.Start.SetCol(1, floats.ScaleTo(make([]float64, 4), -3, mat.Col(nil, 1, truth)))
+		p.Start = identity(8)
+		p.Start.SetCol(1, floats.ScaleTo(make([]float64, 8), -3, mat.Col(nil, 1, truth)))
 		r := mustFit(t, p)
 		if !mat.Equal(r.Directions.ColView(1), p.Start.ColView(1)) {
 			t.Errorf("filter %v: the held direction moved", filter)

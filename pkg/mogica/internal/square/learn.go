@@ -55,7 +55,7 @@ func (s *stage) learner() scalar.Learner {
 
 // cells is the size of a histogram, which grows with the detail that the sample can show.
 func (s *stage) cells() int {
-	return int(min(max(4*math.Cbrt(s.count), 40), 230))
+	return int(min(max(4*math.Cbrt(s.count), min(2*math.Sqrt(s.count), 112), 40), 230))
 }
 
 // climb takes up to the given number of steps with fixed densities.
