@@ -21,7 +21,7 @@ PASTED = 'func mixtureMean(w, m []float64) float64 { fmt.Println("weights", w); 
 
 
 def submission(course: Course) -> str:
-    """Return a notebook with a pasted constant, its check emptied, a right answer whose checks are deleted, and HTML."""
+    """Return a pasted constant with its check emptied, a right answer with its checks deleted, and HTML."""
     notebook = notebooks.read(course.released(NAME))
     solution = next(c for c in notebooks.read(course.source(NAME)).cells if cells.grade_id(c) == "variance")
     edits = {"mean": PASTED, "mean-check": "", "variance": solution.source, "derivation": "<script>alert(1)</script>"}
