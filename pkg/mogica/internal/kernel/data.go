@@ -28,6 +28,13 @@ func (b Block) Scatter(dst []float64, stride int, y []float64) {
 	scatter(dst[b.Start*stride:], y, stride, Width, b.N, len(y)/Width)
 }
 
+// Gather is the inverse of Scatter: it fills the block y from the samples' rows of src.
+func (b Block) Gather(y, src []float64, stride int) {
+	for lo, m := 0, len(y)/Width; lo < m; lo += len(zeros) {
+		gather(y[lo*Width:], src[b.Start*stride+lo:], zeros, Width, stride, b.N, min(len(zeros), m-lo))
+	}
+}
+
 // Data is a set of weighted samples in blocks. It is safe for concurrent use.
 type Data struct {
 	n, dim  int
@@ -158,6 +165,10 @@ func (d *Data) block(w *Worker, i int) Block {
 	b.Weights = d.blockWeights(w.private[:Width], b)
 	if d.packed != nil {
 		b.X = d.packed[b.Start*d.dim:][:Width*d.dim]
+		if d.dim <= 8 {
+			// The kernels read across rows, which hides so short a block from the hardware's prefetcher.
+			prefetch(b.X)
+		}
 		return b
 	}
 	m := d.rows.M

@@ -82,6 +82,17 @@ func TestViewAndPack(t *testing.T) {
 	}
 }
 
+func TestGatherUndoesScatter(t *testing.T) {
+	onEveryPath(t, func(t *testing.T) {
+		const m = 2*Width + 1
+		b, y := Block{Start: Width, N: Width}, normals(rand.New(rand.NewPCG(5, 3)), m*Width)
+		rows, back := make([]float64, 2*Width*(m+2)), NewBlock(m)
+		b.Scatter(rows, m+2, y)
+		b.Gather(back, rows, m+2)
+		wantClose(t, "block", back, y, 0)
+	})
+}
+
 func TestSubsampleIsSpreadAndAperiodic(t *testing.T) {
 	const n, size = 10000, 1000
 	index := floats.Span(make([]float64, n), 0, n-1)

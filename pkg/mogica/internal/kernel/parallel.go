@@ -60,7 +60,7 @@ func For(ctx context.Context, n int, job Job, body func(w *Worker, lo, hi int)) 
 		return nil
 	}
 	workers := min(runs, runtime.GOMAXPROCS(0))
-	l := &loop{job: job, body: body, n: n, runs: runs, done: make([][]float64, 4*workers)}
+	l := &loop{job: job, body: body, n: n, runs: runs, done: make([]*partial, 4*workers)}
 	l.changed.L = &l.mu
 	for id := 1; id < workers; id++ {
 		go l.work(ctx, id)
@@ -85,27 +85,22 @@ type loop struct {
 	mu              sync.Mutex
 	changed         sync.Cond
 	started, merged int
-	done            [][]float64 // a ring of the sums that wait for earlier ones
-	free            [][]float64
+	done            []*partial // a ring of the sums that wait for earlier ones
 	err             error
 }
 
 func (l *loop) work(ctx context.Context, id int) {
 	var w *Worker
 	for {
-		run, sum, ok := l.take(ctx)
+		run, ok := l.take(ctx)
 		if !ok {
 			break
 		}
 		if w == nil {
 			w = newWorker(id, l.job)
 		}
-		if sum == nil {
-			// The spare capacity keeps other workers' sums off its cache lines.
-			sum = make([]float64, len(l.job.Sum), len(l.job.Sum)+16)
-		}
-		clear(sum)
-		w.Sum = sum
+		sum := newPartial(len(l.job.Sum))
+		w.Sum = sum.values
 		l.body(w, run*l.n/l.runs, (run+1)*l.n/l.runs)
 		l.finish(run, sum)
 	}
@@ -114,33 +109,31 @@ func (l *loop) work(ctx context.Context, id int) {
 	}
 }
 
-// take returns the next run, and a used sum if there is one to spare.
-func (l *loop) take(ctx context.Context) (run int, sum []float64, ok bool) {
+// take returns the next run, if there is one.
+func (l *loop) take(ctx context.Context) (run int, ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for l.started < l.runs && l.started-l.merged == len(l.done) {
 		l.changed.Wait()
 	}
 	if l.started == l.runs || l.err != nil {
-		return 0, nil, false
+		return 0, false
 	}
 	if l.err = ctx.Err(); l.err != nil {
-		return 0, nil, false
-	}
-	if last := len(l.free) - 1; last >= 0 {
-		sum, l.free = l.free[last], l.free[:last]
+		return 0, false
 	}
 	l.started++
-	return l.started - 1, sum, true
+	return l.started - 1, true
 }
 
-func (l *loop) finish(run int, sum []float64) {
+func (l *loop) finish(run int, sum *partial) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.done[run%len(l.done)] = sum
 	for next := &l.done[l.merged%len(l.done)]; *next != nil; next = &l.done[l.merged%len(l.done)] {
-		floats.Add(l.job.Sum, *next)
-		l.free, *next = append(l.free, *next), nil
+		floats.Add(l.job.Sum, (*next).values)
+		partialPool.Put(*next)
+		*next = nil
 		l.merged++
 	}
 	l.changed.Broadcast()
@@ -172,4 +165,20 @@ func newWorker(id int, job Job) *Worker {
 func (w *Worker) release() {
 	w.Sum = nil
 	workerPool.Put(w)
+}
+
+// partial is the sum of one run.
+type partial struct{ values []float64 }
+
+var partialPool = sync.Pool{New: func() any { return new(partial) }}
+
+func newPartial(n int) *partial {
+	p := partialPool.Get().(*partial)
+	if cap(p.values) < n {
+		// Whole rows keep other workers' sums off its cache lines.
+		p.values = NewBlock(blocksFor(n))
+	}
+	p.values = p.values[:n]
+	clear(p.values)
+	return p
 }
