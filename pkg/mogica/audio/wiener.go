@@ -1,0 +1,173 @@
+package audio
+
+import "github.com/mogica/mogica/pkg/mogica/internal/kernel"
+
+// These constants, and the exponents in setVariances, were chosen on mixes of the
+// bundled voices. Nearby values separate about as well.
+const (
+	rounds        = 10
+	bandBins      = 28   // how far a band reaches to either side, about 440 Hz
+	nextBinWeight = 0.25 // of each neighbouring bin in a point's amplitude
+	varianceFloor = 1e-4
+)
+
+// wiener is the decoder of the local Gaussian model. With B the reduced mixing
+// matrix, and source j's coefficient Gaussian with variance v_j,
+//
+//	C = B·diag(v)·Bᵀ    g_j = b_jᵀC⁻¹z    h_j = b_jᵀC⁻¹b_j    E[s_j|z] = v_j·g_j
+//
+// The likelihood is stationary in v_j where |g_j|² = h_j. So each round takes
+// v_j·|g_j|²/h_j as the source's power at a point, and then lets the neighbours
+// have their say. Only ratios of variances matter, so it keeps each source's share.
+//
+// The blocks here have a row for each source, unless a comment says otherwise.
+type wiener struct {
+	r, d, bins int
+	table      [][]float64 // for each row of C, its entries as combinations of v
+	b          [][]float64 // for each row of B, its entries in every lane
+
+	amplitudes, shares []float64   // a block for each bin
+	system             [][]float64 // row i of [C B z], as a block of r+d+2 rows
+	v, re, im, h       []float64
+	band, work, row    []float64
+	padded, smoothed   []float64 // a block between two rows of zeros
+}
+
+func (s *Separator) wienerDecoder() decoder { return newWiener(s).decode }
+
+func newWiener(s *Separator) *wiener {
+	r, d := s.reduced.Dims()
+	w := &wiener{r: r, d: d, bins: s.framing.bins(), row: kernel.NewBlock(2)}
+	for i := range r {
+		table, b := make([]float64, r*d), kernel.NewBlock(d)
+		for j, entry := range s.reduced.RawRowView(i) {
+			kernel.Fill(kernel.Row(b, j), entry)
+			for k := range r {
+				table[k*d+j] = entry * s.reduced.At(k, j)
+			}
+		}
+		w.table, w.b, w.system = append(w.table, table), append(w.b, b), append(w.system, kernel.NewBlock(r+d+2))
+	}
+	for _, block := range []*[]float64{&w.v, &w.re, &w.im, &w.h, &w.band, &w.work} {
+		*block = kernel.NewBlock(d)
+	}
+	w.amplitudes, w.shares = kernel.NewBlock(w.bins*d), kernel.NewBlock(w.bins*d)
+	w.padded, w.smoothed = kernel.NewBlock(d+2), kernel.NewBlock(d+2)
+	return w
+}
+
+func (w *wiener) at(blocks []float64, f int) []float64 { return kernel.Span(blocks, f*w.d, (f+1)*w.d) }
+
+func (w *wiener) decode(sources, z []plane) {
+	kernel.Fill(w.shares, 1/float64(w.d))
+	for range rounds {
+		w.sweep(z, func(f int) {
+			power := w.work
+			kernel.Times(power, w.re, w.re)
+			kernel.AddTimes(power, w.im, w.im)
+			kernel.Times(power, power, w.v)
+			kernel.Over(power, power, w.h)
+			kernel.Sqrt(w.at(w.amplitudes, f), power)
+		})
+		for f := range w.bins {
+			w.updateShares(f)
+		}
+	}
+	w.sweep(z, func(f int) {
+		for j, p := range sources {
+			kernel.Times(kernel.Row(p, 2*f), kernel.Row(w.re, j), kernel.Row(w.v, j))
+			kernel.Times(kernel.Row(p, 2*f+1), kernel.Row(w.im, j), kernel.Row(w.v, j))
+		}
+	})
+}
+
+// sweep calls use for each bin, with v, g and h set for it.
+func (w *wiener) sweep(z []plane, use func(f int)) {
+	clear(w.band)
+	for f := -bandBins; f < w.bins; f++ {
+		if f+bandBins < w.bins {
+			kernel.Plus(w.band, w.band, w.at(w.shares, f+bandBins))
+		}
+		if f > bandBins {
+			kernel.Minus(w.band, w.band, w.at(w.shares, f-bandBins-1))
+		}
+		if f >= 0 {
+			w.setVariances(w.at(w.shares, f))
+			w.solve(z, f)
+			use(f)
+		}
+	}
+}
+
+// setVariances combines three scales: a source is likely to be loud at a point if
+// it has a large share there, in the band around it (a voice starts and stops at
+// all frequencies at once), and in the nine frames around it (harmonics last).
+//
+//	v = share^(3/2) · band^(1/2) · frames^(1/4)
+func (w *wiener) setVariances(share []float64) {
+	copy(inside(w.padded, 0), share)
+	addNeighbours(inside(w.smoothed, 0), w.padded, 1)
+	addNeighbours(w.v, w.smoothed, 3)
+	kernel.Sqrt(w.v, w.v)
+	kernel.Times(w.v, w.v, w.band)
+	kernel.Times(w.v, w.v, share)
+	kernel.Sqrt(w.v, w.v)
+	kernel.Times(w.v, w.v, share)
+	kernel.Affine(w.v, w.v, 1, varianceFloor)
+}
+
+// updateShares smooths the amplitudes over three bins and three frames.
+func (w *wiener) updateShares(f int) {
+	const (
+		quiet = 1e-100 // gives the sources equal shares of silence
+		least = 1e-9   // keeps the band's running sum positive, despite rounding
+	)
+	sum, share, total := inside(w.padded, 0), w.at(w.shares, f), kernel.Row(w.row, 0)
+	kernel.Plus(sum, w.at(w.amplitudes, max(f-1, 0)), w.at(w.amplitudes, min(f+1, w.bins-1)))
+	kernel.Affine(sum, sum, nextBinWeight, quiet)
+	kernel.Plus(sum, sum, w.at(w.amplitudes, f))
+	addNeighbours(share, w.padded, 1)
+	kernel.SumAbs(total, share)
+	kernel.Over(total, kernel.Ones(), total)
+	kernel.Times(share, share, total)
+	kernel.Affine(share, share, 1, least)
+}
+
+// inside returns a padded block without its padding, moved by some frames. The
+// lanes at a row's ends then come from the next row, but those frames are not kept.
+func inside(padded []float64, by int) []float64 {
+	return padded[frames+by : len(padded)-frames+by]
+}
+
+// addNeighbours sets each frame of dst to the sum of three of padded, a step apart.
+func addNeighbours(dst, padded []float64, step int) {
+	kernel.Plus(dst, inside(padded, -step), inside(padded, step))
+	kernel.Plus(dst, dst, inside(padded, 0))
+}
+
+// solve finds g and h by Gaussian elimination in every lane. With C = LDLᵀ,
+// a product pᵀC⁻¹q is the sum over i of (L⁻¹p)_i·(L⁻¹q)_i/D_i.
+func (w *wiener) solve(z []plane, f int) {
+	r, d := w.r, w.d
+	for i, row := range w.system {
+		kernel.Mul(kernel.Span(row, i, r), w.table[i][i*d:], w.v)
+		copy(kernel.Span(row, r, r+d), w.b[i])
+		copy(kernel.Span(row, r+d, r+d+2), z[i].bin(f))
+	}
+	inverse, ratio := kernel.Row(w.row, 0), kernel.Row(w.row, 1)
+	for i, row := range w.system {
+		kernel.Over(inverse, kernel.Ones(), kernel.Row(row, i))
+		for k := i + 1; k < r; k++ {
+			kernel.Times(ratio, kernel.Row(row, k), inverse)
+			kernel.SubTimes(w.system[k][k*frames:], row[k*frames:], ratio)
+		}
+		b, accumulate := kernel.Span(row, r, r+d), kernel.AddTimes
+		if i == 0 {
+			accumulate = kernel.Times
+		}
+		kernel.Times(w.work, b, inverse)
+		accumulate(w.h, w.work, b)
+		accumulate(w.re, w.work, kernel.Row(row, r+d))
+		accumulate(w.im, w.work, kernel.Row(row, r+d+1))
+	}
+}
