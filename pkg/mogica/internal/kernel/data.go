@@ -165,10 +165,6 @@ func (d *Data) block(w *Worker, i int) Block {
 	b.Weights = d.blockWeights(w.private[:Width], b)
 	if d.packed != nil {
 		b.X = d.packed[b.Start*d.dim:][:Width*d.dim]
-		if d.dim <= 8 {
-			// The kernels read across rows, which hides so short a block from the hardware's prefetcher.
-			prefetch(b.X)
-		}
 		return b
 	}
 	m := d.rows.M

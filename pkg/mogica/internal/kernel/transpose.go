@@ -58,7 +58,3 @@ func scatterPairsGo(rows, cols []float64, rowStride, colStride, n, m int) {
 		}
 	}
 }
-
-// prefetchGo stands for asking the processor to bring x into cache. Go cannot,
-// and its loops are slow enough not to wait for memory.
-func prefetchGo([]float64) {}

@@ -4,23 +4,6 @@
 
 package kernel
 
-func prefetch(x []float64) {
-	switch path {
-	case avx512:
-		prefetchAVX512(x)
-	case avx2:
-		prefetchAVX2(x)
-	default:
-		prefetchGo(x)
-	}
-}
-
-//go:noescape
-func prefetchAVX512(x []float64)
-
-//go:noescape
-func prefetchAVX2(x []float64)
-
 func gatherPairs(cols, rows, mean []float64, colStride, rowStride, n, m int) {
 	switch path {
 	case avx512:

@@ -4,50 +4,6 @@
 
 #include "textflag.h"
 
-// func prefetchAVX512(x []float64)
-// Requires: AVX, MMX+
-TEXT ·prefetchAVX512(SB), NOSPLIT, $0-24
-	MOVQ x_base+0(FP), AX
-	MOVQ x_len+8(FP), CX
-	CMPQ CX, $+32
-	JL   end2
-
-loop1:
-	PREFETCHT1 (AX)
-	PREFETCHT1 64(AX)
-	PREFETCHT1 128(AX)
-	PREFETCHT1 192(AX)
-	ADDQ       $+256, AX
-	SUBQ       $+32, CX
-	CMPQ       CX, $+32
-	JGE        loop1
-
-end2:
-	VZEROUPPER
-	RET
-
-// func prefetchAVX2(x []float64)
-// Requires: AVX, MMX+
-TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
-	MOVQ x_base+0(FP), AX
-	MOVQ x_len+8(FP), CX
-	CMPQ CX, $+32
-	JL   end2
-
-loop1:
-	PREFETCHT1 (AX)
-	PREFETCHT1 64(AX)
-	PREFETCHT1 128(AX)
-	PREFETCHT1 192(AX)
-	ADDQ       $+256, AX
-	SUBQ       $+32, CX
-	CMPQ       CX, $+32
-	JGE        loop1
-
-end2:
-	VZEROUPPER
-	RET
-
 // func gatherPairsAVX512(cols []float64, rows []float64, mean []float64, colStride int, rowStride int, n int, m int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·gatherPairsAVX512(SB), NOSPLIT, $0-104

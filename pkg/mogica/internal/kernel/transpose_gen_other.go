@@ -4,8 +4,6 @@
 
 package kernel
 
-func prefetch(x []float64) { prefetchGo(x) }
-
 func gatherPairs(cols, rows, mean []float64, colStride, rowStride, n, m int) {
 	gatherPairsGo(cols, rows, mean, colStride, rowStride, n, m)
 }
