@@ -49,7 +49,7 @@ func TestGMMContract(t *testing.T) {
 					Components: 3, Family: family, Weights: s.Weights, Starts: s.Starts, Seed: s.Seed, MaxIter: s.MaxIter, Tol: s.Tol, Progress: s.Progress,
 				})
 			}, func(m *latent.GMM) *contract.Fitted {
-				f := &contract.Fitted{Model: m, Apply: m.Responsibilities, Score: m.Score, Constant: m.ConstantColumns()}
+				f := &contract.Fitted{Model: m, Apply: m.Responsibilities, Score: m.Score, Constant: m.ConstantChannels()}
 				if family <= latent.Tied { // the others do not model how columns depend on each other
 					f.Rank = m.Rank()
 				}
@@ -77,7 +77,7 @@ func TestKMeansContract(t *testing.T) {
 			}
 			return view, nil
 		}
-		return &contract.Fitted{Model: m, Apply: memberships, Score: m.Score, Constant: m.ConstantColumns()}
+		return &contract.Fitted{Model: m, Apply: memberships, Score: m.Score, Constant: m.ConstantChannels()}
 	})
 }
 
@@ -88,7 +88,7 @@ func TestFAContract(t *testing.T) {
 			Components: 2, Weights: s.Weights, Starts: s.Starts, Seed: s.Seed, MaxIter: s.MaxIter, Tol: s.Tol, Progress: s.Progress,
 		})
 	}, func(m *latent.FA) *contract.Fitted {
-		return &contract.Fitted{Model: m, Apply: m.Transform, Score: m.Score, Constant: m.ConstantColumns()}
+		return &contract.Fitted{Model: m, Apply: m.Transform, Score: m.Score, Constant: m.ConstantChannels()}
 	})
 }
 
@@ -97,7 +97,7 @@ func TestPPCAContract(t *testing.T) {
 	join(t, subject, func(ctx context.Context, x mat.Matrix, s contract.Settings) (*latent.PPCA, error) {
 		return latent.FitPPCA(ctx, x, latent.PPCAOptions{Components: 2, Weights: s.Weights})
 	}, func(m *latent.PPCA) *contract.Fitted {
-		return &contract.Fitted{Model: m, Apply: m.Transform, Score: m.Score, Constant: m.ConstantColumns()}
+		return &contract.Fitted{Model: m, Apply: m.Transform, Score: m.Score, Constant: m.ConstantChannels()}
 	})
 }
 
@@ -107,6 +107,6 @@ func TestPCAContract(t *testing.T) {
 		return latent.FitPCA(ctx, x, latent.PCAOptions{Weights: s.Weights})
 	}, func(m *latent.PCA) *contract.Fitted {
 		rebuild := func(x mat.Matrix) (*mat.Dense, error) { return m.Reconstruct(must(m.Transform(x))) }
-		return &contract.Fitted{Model: m, Apply: m.Transform, Score: m.Score, Rebuild: rebuild, Rank: m.Components(), Constant: m.ConstantColumns()}
+		return &contract.Fitted{Model: m, Apply: m.Transform, Score: m.Score, Rebuild: rebuild, Rank: m.Components(), Constant: m.ConstantChannels()}
 	})
 }

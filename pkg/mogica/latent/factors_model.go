@@ -40,9 +40,9 @@ func (f *factors) PosteriorCovariance() *mat.SymDense {
 	return mat.NewSymDense(f.k, slices.Clone(f.cov))
 }
 
-// ConstantColumns lists the columns that did not vary in the training data.
+// ConstantChannels lists the columns that did not vary in the training data.
 // They have no loadings and no noise, and the density ignores them.
-func (f *factors) ConstantColumns() []int { return zeros(f.noise) }
+func (f *factors) ConstantChannels() []int { return zeros(f.noise) }
 
 // Status says how the fit ended.
 func (f *factors) Status() Status { return f.status.Clone() }

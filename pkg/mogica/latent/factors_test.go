@@ -87,10 +87,13 @@ func TestFactorFitsAreStationaryAndKeepWhatIsHeld(t *testing.T) {
 			floats.AddConst(p.NoiseVariance(), shared)
 			near(t, "FA's slope", slope(x, f.Mean(), f.Loadings(), f.NoiseVariances(), hold, false), 0, 1e-4)
 			near(t, "pPCA's slope", slope(x, p.Mean(), p.Loadings(), shared, hold, true), 0, 1e-4)
-			if hold.Mean && !(floats.Equal(f.Mean(), faStart.Mean()) && floats.Equal(p.Mean(), faStart.Mean())) ||
-				hold.Loadings && !(mat.Equal(f.Loadings(), startW) && mat.Equal(p.Loadings(), startW)) ||
-				hold.Noise && !(floats.Equal(f.NoiseVariances(), faStart.NoiseVariances()) && p.NoiseVariance() == 0.8) {
-				t.Errorf("%+v: a held parameter moved", hold)
+			kept := latent.FactorHold{
+				Mean:     floats.Equal(f.Mean(), faStart.Mean()) && floats.Equal(p.Mean(), faStart.Mean()),
+				Loadings: mat.Equal(f.Loadings(), startW) && mat.Equal(p.Loadings(), startW),
+				Noise:    floats.Equal(f.NoiseVariances(), faStart.NoiseVariances()) && p.NoiseVariance() == 0.8,
+			}
+			if kept != hold {
+				t.Errorf("held %+v, but kept %+v", hold, kept)
 			}
 		}
 	}

@@ -25,9 +25,11 @@ type GMM struct {
 
 // mixtureNotes are what a fit found worth reporting.
 type mixtureNotes struct {
-	Constant  []int       `json:"constantColumns,omitempty"`
-	Collapsed []int       `json:"collapsed,omitempty"`
-	SetAside  [][]float64 `json:"setAside,omitempty"`
+	Constant  []int `json:"constantChannels,omitempty"`
+	Collapsed []int `json:"collapsed,omitempty"`
+	SetAside  []int `json:"setAside,omitempty"`
+
+	points [][]float64 // the values of the rows set aside, while the fit runs
 }
 
 // NewGMM returns the mixture with the given weights, means (one to a row) and
@@ -149,23 +151,18 @@ func (g *GMM) Parameters() int {
 	return k - 1 + k*r + covariances[g.Family()]
 }
 
-// ConstantColumns lists the columns that did not vary in the training data.
-func (g *GMM) ConstantColumns() []int { return slices.Clone(g.notes.Constant) }
+// ConstantChannels lists the columns that did not vary in the training data.
+func (g *GMM) ConstantChannels() []int { return slices.Clone(g.notes.Constant) }
 
 // Collapsed lists the components whose variance ended at its lower bound in some
 // direction. That happens when a component has too few rows, or when its rows
 // agree in a discrete column. The likelihood then reflects the bound.
 func (g *GMM) Collapsed() []int { return slices.Clone(g.notes.Collapsed) }
 
-// SetAside returns the points, one to a row, that the fit left out as gross
-// outliers or padding, or nil if there were none. Status describes the fit to the
-// other rows. A fit from a Start, or of one component, sets nothing aside.
-func (g *GMM) SetAside() *mat.Dense {
-	if g.notes.SetAside == nil {
-		return nil
-	}
-	return matrix(slices.Concat(g.notes.SetAside...), g.Dim())
-}
+// SetAside lists the rows that the fit left out as gross outliers or padding.
+// Status describes the fit to the other rows. A fit from a Start, or of one
+// component, sets nothing aside.
+func (g *GMM) SetAside() []int { return slices.Clone(g.notes.SetAside) }
 
 // Status says how the fit ended.
 func (g *GMM) Status() Status { return g.status.Clone() }

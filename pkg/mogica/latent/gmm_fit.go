@@ -82,11 +82,16 @@ func FitGMM(ctx context.Context, x mat.Matrix, o GMMOptions) (*GMM, error) {
 	if err != nil {
 		return nil, err
 	}
+	var model *GMM
 	if o.Components == 0 {
-		best, _, err := chooseGMM(ctx, t, nil, []Family{o.Family}, o)
-		return best, err
+		model, _, err = chooseGMM(ctx, t, nil, []Family{o.Family}, o)
+	} else {
+		model, err = fitGMM(ctx, t, o)
 	}
-	return fitGMM(ctx, t, o)
+	if model != nil {
+		model.notes.SetAside = rowsAt(x, model.notes.points)
+	}
+	return model, err
 }
 
 // mostSetAside bounds the number of points that a fit leaves out.
@@ -130,7 +135,7 @@ func (f *mixtureFitter) finish(ctx context.Context, all *sample, start *gaussian
 	if o.Start == nil {
 		g = g.sorted()
 	}
-	notes := mixtureNotes{Constant: f.table.constant(), Collapsed: f.collapsed(g), SetAside: aside}
+	notes := mixtureNotes{Constant: f.table.constant(), Collapsed: f.collapsed(g), points: aside}
 	return &GMM{newDensity(g), notes, status}, status.Err(ctx)
 }
 

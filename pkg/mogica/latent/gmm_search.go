@@ -106,7 +106,7 @@ func (f *mixtureFitter) clearCut(g *gaussians) bool {
 			}
 		}
 	}
-	return f.collapsed(g) == nil && floats.Min(g.weights)*f.table.total > float64(g.m+1)
+	return f.collapsed(g) == nil && floats.Min(g.weights)*float64(f.table.N) > float64(g.m+1)
 }
 
 // starts returns distinct starts from k-means on the standardised rows, the best

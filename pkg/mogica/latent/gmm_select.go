@@ -68,7 +68,14 @@ func SelectGMM(ctx context.Context, x mat.Matrix, o SelectOptions) (*GMM, []Cand
 	if f, err := newMixtureFitter(t, Full, 0); err == nil && len(zeros(f.floors)) > len(t.constant()) {
 		families = slices.DeleteFunc(slices.Clone(families), func(f Family) bool { return !f.dense() })
 	}
-	return chooseGMM(ctx, t, o.Components, families, base)
+	best, candidates, err := chooseGMM(ctx, t, o.Components, families, base)
+	if best != nil {
+		aside := rowsAt(x, best.notes.points)
+		for _, c := range candidates {
+			c.Model.notes.SetAside = aside
+		}
+	}
+	return best, candidates, err
 }
 
 // chooseGMM is SelectGMM for checked options. Likelihoods compare only on the
@@ -83,7 +90,7 @@ func chooseGMM(ctx context.Context, t *table, sizes []int, families []Family, o 
 			return nil, nil, err
 		}
 		candidates = append(candidates, found...)
-		if points := found[len(found)-1].Model.notes.SetAside; points != nil {
+		if points := found[len(found)-1].Model.notes.points; points != nil {
 			if t, err = t.without(points); err != nil {
 				return nil, nil, err
 			}
@@ -92,7 +99,7 @@ func chooseGMM(ctx context.Context, t *table, sizes []int, families []Family, o 
 		}
 	}
 	for _, c := range candidates {
-		c.Model.notes.SetAside = aside
+		c.Model.notes.points = aside
 	}
 	slices.SortStableFunc(candidates, compareCandidates)
 	best := candidates[0].Model
@@ -129,7 +136,7 @@ func trySizes(ctx context.Context, t *table, sizes []int, o GMMOptions) ([]Candi
 			o.Family, o.Components, parameters, score * t.total, bic(score, t.total, parameters),
 			model.status.Converged, model.notes.Collapsed != nil, model,
 		})
-		if ctx.Err() != nil || model.notes.SetAside != nil {
+		if ctx.Err() != nil || model.notes.points != nil {
 			break
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
@@ -41,14 +42,14 @@ func (f *mixtureFitter) trap(g *gaussians) []float64 {
 	for k, weight := range g.weights {
 		alone := f.narrow(g.root(k)) == rank
 		if f.family.shared() {
-			alone = weight*t.total < 1.5
+			alone = weight*float64(t.N) < 1.5
 		}
 		if !alone {
 			continue
 		}
 		point := nearestRow(t.Rows, g.mean(k), f.scale)
 		foreign := f.outlying(g, k, point)
-		if !foreign && weight*t.total > manyRepeats/2 {
+		if !foreign && weight*float64(t.N) > manyRepeats/2 {
 			commonest, most, second := census(t.Rows)
 			foreign = floats.Same(point, commonest) && most >= manyRepeats*second
 		}
@@ -128,10 +129,25 @@ func nearestRow(rows kernel.Rows, point, scale []float64) []float64 {
 	return rows.Row(best)
 }
 
+func among(points [][]float64, row []float64) bool {
+	return slices.ContainsFunc(points, func(p []float64) bool { return floats.Same(p, row) })
+}
+
 // without returns the table less every row that equals one of the points.
 func (t *table) without(points [][]float64) (*table, error) {
-	rows := filter(t.Rows, func(i int) bool {
-		return !slices.ContainsFunc(points, func(p []float64) bool { return floats.Same(p, t.Row(i)) })
-	})
-	return newTable(rows, needs{covariance: t.cov != nil})
+	return newTable(filter(t.Rows, func(i int) bool { return !among(points, t.Row(i)) }), needs{covariance: t.cov != nil})
+}
+
+// rowsAt lists the rows of x that equal one of the points.
+func rowsAt(x mat.Matrix, points [][]float64) (list []int) {
+	if points == nil {
+		return nil
+	}
+	rows := kernel.RowsOf(x)
+	for i := range rows.N {
+		if among(points, rows.Row(i)) {
+			list = append(list, i)
+		}
+	}
+	return list
 }

@@ -85,7 +85,7 @@ func TestOnlyForeignPointsAreSetAside(t *testing.T) {
 	x := groups(rng, 300, 1, []float64{0, 0}, []float64{8, 0})
 	x.SetRow(7, []float64{-9999, 3})
 	g := must(latent.FitGMM(t.Context(), x, latent.GMMOptions{}))
-	if g.Components() != 2 || g.SetAside() == nil || !mat.Equal(g.SetAside(), x.Slice(7, 8, 0, 2)) {
+	if g.Components() != 2 || !slices.Equal(g.SetAside(), []int{7}) {
 		t.Errorf("with a code for a missing value: %v", g)
 	}
 }
@@ -150,4 +150,13 @@ func TestFilesHoldOneKindOfModel(t *testing.T) {
 	nearMatrix(t, "pPCA's sample", must(latent.LoadPPCA(saved(p.Save(path)))).Sample(3, 1), p.Sample(3, 1), 0)
 	nearMatrix(t, "PCA's sample", must(latent.LoadPCA(saved(a.Save(path)))).Sample(3, 1), a.Sample(3, 1), 0)
 	mentions(t, errorOf(latent.LoadGMM(path)), `"PCA"`)
+}
+
+func TestMinVarianceFollowsEachColumn(t *testing.T) {
+	x := mapped(normals(random(1), 400, 2), func(i, j int, v float64) float64 { return []float64{v + 9*float64(i%2), 100 * float64(i%2)}[j] })
+	for _, family := range []latent.Family{latent.Full, latent.Tied, latent.Diagonal} {
+		g := must(latent.FitGMM(t.Context(), x, latent.GMMOptions{Components: 2, Family: family, MinVariance: 1e-3}))
+		near(t, "the variance of the two-valued column", g.Covariances()[0].At(1, 1), 1e-3*50*50, 1e-6)
+		near(t, "the variance of the other", g.Covariances()[0].At(0, 0), 1, 0.3)
+	}
 }

@@ -81,11 +81,6 @@ func (g *GMM) UnmarshalJSON(data []byte) error {
 			return errors.New("a covariance is not positive definite")
 		}
 	}
-	for _, point := range rec.SetAside {
-		if err := check.Vector("a point that was set aside", point, params.m); err != nil {
-			return err
-		}
-	}
 	*g = GMM{newDensity(params), rec.mixtureNotes, rec.Status}
 	return nil
 }
@@ -100,7 +95,7 @@ type kMeansRecord struct {
 	store.Header
 	Centres  store.Matrix `json:"centres"`
 	Shares   []float64    `json:"shares"`
-	Constant []int        `json:"constantColumns,omitempty"`
+	Constant []int        `json:"constantChannels,omitempty"`
 	Status   Status       `json:"status"`
 }
 
@@ -205,7 +200,7 @@ type pcaRecord struct {
 	Axes      store.Matrix `json:"axes"` // one to a row
 	Variances []float64    `json:"variances"`
 	Total     float64      `json:"totalVariance"`
-	Constant  []int        `json:"constantColumns,omitempty"`
+	Constant  []int        `json:"constantChannels,omitempty"`
 	Status    Status       `json:"status"`
 }
 

@@ -42,8 +42,8 @@ func (c *KMeans) Centres() *mat.Dense { return matrix(c.centres, c.m) }
 // Shares returns each cluster's share of the training rows.
 func (c *KMeans) Shares() []float64 { return slices.Clone(c.shares) }
 
-// ConstantColumns lists the columns that did not vary in the training data.
-func (c *KMeans) ConstantColumns() []int { return slices.Clone(c.constant) }
+// ConstantChannels lists the columns that did not vary in the training data.
+func (c *KMeans) ConstantChannels() []int { return slices.Clone(c.constant) }
 
 // Status says how the fit ended.
 func (c *KMeans) Status() Status { return c.status.Clone() }

@@ -127,8 +127,8 @@ func (p *PCA) Explained() []float64 {
 	return floats.ScaleTo(make([]float64, p.Components()), 1/p.total, p.variances)
 }
 
-// ConstantColumns lists the columns that did not vary in the training data.
-func (p *PCA) ConstantColumns() []int { return slices.Clone(p.constant) }
+// ConstantChannels lists the columns that did not vary in the training data.
+func (p *PCA) ConstantChannels() []int { return slices.Clone(p.constant) }
 
 // Status gives the fit's Score.
 func (p *PCA) Status() Status { return p.status.Clone() }

@@ -100,8 +100,9 @@ func FitPPCA(ctx context.Context, x mat.Matrix, o PPCAOptions) (*PPCA, error) {
 // principal returns the solution in closed form, with the columns' means in any
 // missing cells. If k is 0 it is chosen.
 func (ff *factorFitter) principal(k int) (*factors, error) {
-	t, err := ff.table, error(nil)
+	t := ff.table
 	if t.missing {
+		var err error
 		if t, err = newTable(t.standardised(t.Rows, filled(t.M, 1)), needs{covarianceIfTall: true}); err != nil {
 			return nil, err
 		}

@@ -34,6 +34,9 @@ func remark(text string, list []int) string {
 	if len(list) == 0 {
 		return ""
 	}
+	if len(list) > mostLines {
+		return fmt.Sprintf("\n  %s: %v and %d more", text, list[:mostLines], len(list)-mostLines)
+	}
 	return fmt.Sprintf("\n  %s: %v", text, list)
 }
 
@@ -53,10 +56,8 @@ func (g *GMM) String() string {
 	if g.Rank() < d.m {
 		text += fmt.Sprintf("\n  the data have rank %d, and the density is on that subspace", g.Rank())
 	}
-	text += constantRemark(g.notes.Constant) + remark("components with no width in some direction", g.notes.Collapsed)
-	return text + lines(len(g.notes.SetAside), func(i int) string {
-		return "set aside, as an outlier or a much repeated row: " + brief(g.notes.SetAside[i])
-	})
+	return text + constantRemark(g.notes.Constant) + remark("components with no width in some direction", g.notes.Collapsed) +
+		remark("rows set aside as gross outliers or padding", g.notes.SetAside)
 }
 
 // String summarises the model.
@@ -78,7 +79,7 @@ func (f *FA) String() string {
 	} else if freedom(f.varying(), f.k) < 0 {
 		text += "\n  there are too many factors for these columns to identify"
 	}
-	return text + remark("Heywood case, noise at its lower bound in columns (from 0)", f.notes.Heywood) + constantRemark(f.ConstantColumns())
+	return text + remark("Heywood case, noise at its lower bound in columns (from 0)", f.notes.Heywood) + constantRemark(f.ConstantChannels())
 }
 
 // String summarises the model.
@@ -86,7 +87,7 @@ func (p *PPCA) String() string {
 	w := flat(p.Loadings().T())
 	return fmt.Sprintf("probabilistic PCA, K = %d, %d columns: %v\n  noise variance %.4g", p.k, p.m, p.status, p.NoiseVariance()) + lines(p.k, func(i int) string {
 		return fmt.Sprintf("factor %d: loadings %s", i, brief(part(w, i, p.m)))
-	}) + constantRemark(p.ConstantColumns())
+	}) + constantRemark(p.ConstantChannels())
 }
 
 // String summarises the model.
