@@ -114,20 +114,21 @@ func (s *sweep) addValue(sum, weights []float64) {
 	kernel.Outer(sum, total, weights)
 }
 
-// expect is the E step. It improves every sample's widths in place, and returns
+// expect is the E step. It stores better widths for every sample in improved, and returns
 // the mean of F before the last improvement, with that posterior's moments.
 // Without noise, row i of the second moments is divided by the new ξ_i.
-func (f *bound) expect(ctx context.Context, data *kernel.Data, widths []float64, sweeps int) (float64, moments, error) {
+func (f *bound) expect(ctx context.Context, data *kernel.Data, improved, widths []float64, sweeps int) (float64, moments, error) {
 	cut := func(sums []float64) (e moments, explained, diagonal []float64) {
 		rest := sums[1+f.r*f.d:]
 		return moments{sums[1:][:f.r*f.d], rest[:f.d*f.d]}, rest[f.d*f.d:][:f.d*f.d], rest[2*f.d*f.d:]
 	}
 	sums := make([]float64, 1+f.d*(f.r+2*f.d+1))
 	err := data.Each(ctx, f.job(sweeps, sums), func(w *kernel.Worker, b kernel.Block) {
-		s, kept := f.newSweep(w.Scratch), widths[b.Start*f.d:][:f.d*kernel.Width]
+		s, from, kept := f.newSweep(w.Scratch), widths[b.Start*f.d:], improved[b.Start*f.d:][:f.d*kernel.Width]
 		for range sweeps {
-			copy(s.widths, kept)
+			copy(s.widths, from)
 			s.infer(kept, b.X)
+			from = kept
 		}
 		s.addValue(w.Sum[:1], b.Weights)
 		e, explained, diagonal := cut(w.Sum)

@@ -100,8 +100,7 @@ func (f *girolamiFit) update(ctx context.Context, next, params []float64) (float
 	if f.plain {
 		sweeps = 1
 	}
-	copy(f.trial, f.widths)
-	score, e, err := newBound(a, noise).expect(ctx, f.data, f.trial, sweeps)
+	score, e, err := newBound(a, noise).expect(ctx, f.data, f.trial, f.widths, sweeps)
 	if err != nil {
 		return 0, err
 	}

@@ -56,7 +56,7 @@ func TestGirolamiMomentsGiveTheGradient(t *testing.T) {
 			return must(must(NewGirolami(mat.NewDense(3, 5, a), noise)).Score(x))
 		}, flat(a)))
 		f := newBound(a, (&generative{noise: noise}).whitenedNoise())
-		_, e, err := f.expect(t.Context(), data, newWidths(data, 5), 300)
+		_, e, err := f.expect(t.Context(), data, newWidths(data, 5), newWidths(data, 5), 300)
 		if err != nil {
 			t.Fatal(err)
 		}
