@@ -138,13 +138,18 @@ func (t theory) engine(a *mat.Dense, noise *mat.SymDense, warm bool) (*meanfield
 	if t.smooth {
 		scheme.Part, scheme.Reach = 0.7, 1000
 	}
-	if warm {
+	r, d := a.Dims()
+	switch {
+	case t.method == meanfield.Propagation && warm:
+		scheme.Sweeps, scheme.Lead = 2, 0
+	case t.method == meanfield.Propagation:
+		scheme.Sweeps, scheme.Lead = 20, 0
+	case warm:
 		scheme.Sweeps, scheme.Lead = 5, 0
+	case d > r:
+		// Among the sources that mix to one x, a naive sweep moves in proportion to the noise.
+		scheme.Sweeps = int(max(40, min(3*float64(r)/noise.Trace(), 2000)))
 	}
-	if t.method == meanfield.Propagation {
-		scheme.Sweeps, scheme.Lead = scheme.Sweeps/2, 0
-	}
-	_, d := a.Dims()
 	return meanfield.New(meanfield.Model{A: a, Noise: noise, Priors: slices.Repeat([]blur.Prior{t.centred}, d)}, scheme)
 }
 
