@@ -6,10 +6,12 @@ import "github.com/mogica/mogica/pkg/mogica/internal/kernel"
 // bundled voices. Nearby values separate about as well.
 const (
 	rounds        = 10
-	bandBins      = 28   // how far a band reaches to either side, about 440 Hz
 	nextBinWeight = 0.25 // of each neighbouring bin in a point's amplitude
 	varianceFloor = 1e-4
 )
+
+// bandBins is how far a narrow and a wide band reach to either side: about 230 and 940 Hz.
+var bandBins = [2]int{15, 60}
 
 // wiener is the decoder of the local Gaussian model. With B the reduced mixing
 // matrix, and source j's coefficient Gaussian with variance v_j,
@@ -29,7 +31,8 @@ type wiener struct {
 	amplitudes, shares []float64   // a block for each bin
 	system             [][]float64 // row i of [C B z], as a block of r+d+2 rows
 	v, re, im, h       []float64
-	band, work, row    []float64
+	bands              [2][]float64 // running sums of the shares
+	work, row          []float64
 	padded, smoothed   []float64 // a block between two rows of zeros
 }
 
@@ -48,7 +51,7 @@ func newWiener(s *Separator) *wiener {
 		}
 		w.table, w.b, w.system = append(w.table, table), append(w.b, b), append(w.system, kernel.NewBlock(r+d+2))
 	}
-	for _, block := range []*[]float64{&w.v, &w.re, &w.im, &w.h, &w.band, &w.work} {
+	for _, block := range []*[]float64{&w.v, &w.re, &w.im, &w.h, &w.bands[0], &w.bands[1], &w.work} {
 		*block = kernel.NewBlock(d)
 	}
 	w.amplitudes, w.shares = kernel.NewBlock(w.bins*d), kernel.NewBlock(w.bins*d)
@@ -83,33 +86,39 @@ func (w *wiener) decode(sources, z []plane) {
 
 // sweep calls use for each bin, with v, g and h set for it.
 func (w *wiener) sweep(z []plane, use func(f int)) {
-	clear(w.band)
-	for f := -bandBins; f < w.bins; f++ {
-		if f+bandBins < w.bins {
-			kernel.Plus(w.band, w.band, w.at(w.shares, f+bandBins))
+	for i, reach := range bandBins {
+		clear(w.bands[i])
+		for f := range min(reach, w.bins) {
+			kernel.Plus(w.bands[i], w.bands[i], w.at(w.shares, f))
 		}
-		if f > bandBins {
-			kernel.Minus(w.band, w.band, w.at(w.shares, f-bandBins-1))
+	}
+	for f := range w.bins {
+		for i, reach := range bandBins {
+			if f+reach < w.bins {
+				kernel.Plus(w.bands[i], w.bands[i], w.at(w.shares, f+reach))
+			}
+			if f > reach {
+				kernel.Minus(w.bands[i], w.bands[i], w.at(w.shares, f-reach-1))
+			}
 		}
-		if f >= 0 {
-			w.setVariances(w.at(w.shares, f))
-			w.solve(z, f)
-			use(f)
-		}
+		w.setVariances(w.at(w.shares, f))
+		w.solve(z, f)
+		use(f)
 	}
 }
 
-// setVariances combines three scales: a source is likely to be loud at a point if
-// it has a large share there, in the band around it (a voice starts and stops at
+// setVariances combines several scales: a source is likely to be loud at a point if
+// it has a large share there, in the bands around it (a voice starts and stops at
 // all frequencies at once), and in the nine frames around it (harmonics last).
 //
-//	v = share^(3/2) · band^(1/2) · frames^(1/4)
+//	v = share^(3/2) · (narrow · wide · frames)^(1/4)
 func (w *wiener) setVariances(share []float64) {
 	copy(inside(w.padded, 0), share)
 	addNeighbours(inside(w.smoothed, 0), w.padded, 1)
 	addNeighbours(w.v, w.smoothed, 3)
+	kernel.Times(w.v, w.v, w.bands[0])
+	kernel.Times(w.v, w.v, w.bands[1])
 	kernel.Sqrt(w.v, w.v)
-	kernel.Times(w.v, w.v, w.band)
 	kernel.Times(w.v, w.v, share)
 	kernel.Sqrt(w.v, w.v)
 	kernel.Times(w.v, w.v, share)
@@ -120,7 +129,7 @@ func (w *wiener) setVariances(share []float64) {
 func (w *wiener) updateShares(f int) {
 	const (
 		quiet = 1e-100 // gives the sources equal shares of silence
-		least = 1e-9   // keeps the band's running sum positive, despite rounding
+		least = 1e-9   // keeps the bands' running sums positive, despite rounding
 	)
 	sum, share, total := inside(w.padded, 0), w.at(w.shares, f), kernel.Row(w.row, 0)
 	kernel.Plus(sum, w.at(w.amplitudes, max(f-1, 0)), w.at(w.amplitudes, min(f+1, w.bins-1)))

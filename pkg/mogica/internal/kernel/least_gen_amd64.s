@@ -23,10 +23,10 @@ repeat1:
 	VADDPD       64(SI), Z1, Z4
 	VADDPD       128(SI), Z1, Z5
 	VADDPD       192(SI), Z1, Z1
-	VXORPD       Z10, Z10, Z10
-	VXORPD       Z11, Z11, Z11
-	VXORPD       Z12, Z12, Z12
-	VXORPD       Z13, Z13, Z13
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
 	DECQ         R8
 	CMPQ         R8, $+1
 	JL           end3
@@ -35,27 +35,31 @@ loop2:
 	ADDQ         $+1024, SI
 	ADDQ         $+8, DI
 	VADDPD       Z0, Z2, Z2
-	VBROADCASTSD (DI), Z14
-	VADDPD       (SI), Z14, Z15
-	VCMPPD       $0x11, Z3, Z15, K1
-	VBLENDMPD    Z2, Z10, K1, Z6
-	VMOVUPD      Z6, Z10
-	VMINPD       Z3, Z15, Z3
-	VADDPD       64(SI), Z14, Z15
-	VCMPPD       $0x11, Z4, Z15, K1
-	VBLENDMPD    Z2, Z11, K1, Z7
-	VMOVUPD      Z7, Z11
-	VMINPD       Z4, Z15, Z4
-	VADDPD       128(SI), Z14, Z15
-	VCMPPD       $0x11, Z5, Z15, K1
-	VBLENDMPD    Z2, Z12, K1, Z8
-	VMOVUPD      Z8, Z12
-	VMINPD       Z5, Z15, Z5
-	VADDPD       192(SI), Z14, Z14
-	VCMPPD       $0x11, Z1, Z14, K1
-	VBLENDMPD    Z2, Z13, K1, Z9
-	VMOVUPD      Z9, Z13
-	VMINPD       Z1, Z14, Z1
+	VBROADCASTSD (DI), Z10
+	VADDPD       (SI), Z10, Z11
+	VMOVUPD      Z6, Z6
+	VCMPPD       $0x11, Z3, Z11, K1
+	VMOVAPD      Z2, K1, Z6
+	VMOVUPD      Z6, Z6
+	VMINPD       Z3, Z11, Z3
+	VADDPD       64(SI), Z10, Z11
+	VMOVUPD      Z7, Z7
+	VCMPPD       $0x11, Z4, Z11, K1
+	VMOVAPD      Z2, K1, Z7
+	VMOVUPD      Z7, Z7
+	VMINPD       Z4, Z11, Z4
+	VADDPD       128(SI), Z10, Z11
+	VMOVUPD      Z8, Z8
+	VCMPPD       $0x11, Z5, Z11, K1
+	VMOVAPD      Z2, K1, Z8
+	VMOVUPD      Z8, Z8
+	VMINPD       Z5, Z11, Z5
+	VADDPD       192(SI), Z10, Z10
+	VMOVUPD      Z9, Z9
+	VCMPPD       $0x11, Z1, Z10, K1
+	VMOVAPD      Z2, K1, Z9
+	VMOVUPD      Z9, Z9
+	VMINPD       Z1, Z10, Z1
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
 	JGE          loop2
@@ -65,10 +69,10 @@ end3:
 	VMOVUPD Z4, 64(AX)
 	VMOVUPD Z5, 128(AX)
 	VMOVUPD Z1, 192(AX)
-	VMOVUPD Z10, (CX)
-	VMOVUPD Z11, 64(CX)
-	VMOVUPD Z12, 128(CX)
-	VMOVUPD Z13, 192(CX)
+	VMOVUPD Z6, (CX)
+	VMOVUPD Z7, 64(CX)
+	VMOVUPD Z8, 128(CX)
+	VMOVUPD Z9, 192(CX)
 	ADDQ    $+256, AX
 	ADDQ    $+256, CX
 	ADDQ    $+256, DX

@@ -10,69 +10,86 @@ func init() {
 	register("factorial", "addSource", "(y, terms, weights, logProb, product []float64)", addSource)
 }
 
-// addSource follows addSourceGo, four vectors at a time. The state of the running
-// softmax is on the stack, which leaves the registers to Exp.
+// running is the state of a running softmax, for one vector of lanes.
+type running struct {
+	y, gap, top operand.Mem
+	sum, pull   operand.Op
+}
+
+// newRunning keeps on the stack whatever Exp leaves no registers for.
+func newRunning(g *Gen, y operand.Mem, vectors int) []running {
+	g.Attributes(0) // the frame may be too large to skip the stack check
+	stack := g.Cursor(g.AllocLocal(4*vectors*g.Bytes + 64).Offset(63))
+	g.ANDQ(Imm(-64), stack.Base)
+	states := make([]running, vectors)
+	for i := range states {
+		slot := func(k int) operand.Mem { return stack.Offset((4*i + k) * g.Bytes) }
+		states[i] = running{y.Offset(i * g.Bytes), slot(0), slot(1), slot(2), slot(3)}
+		if g.ISA == avx512 {
+			states[i].sum, states[i].pull = g.Vec(), g.Vec()
+		}
+	}
+	return states
+}
+
+// addSource follows addSourceGo, four vectors at a time.
 func addSource(g *Gen) {
 	const vectors = 4
 	y, weights, logProb, product := g.Ptr("y"), g.Ptr("weights"), g.Ptr("logProb"), g.Ptr("product")
-	g.Attributes(0) // the frame is too large to skip the stack check
-	size := vectors * g.Bytes
-	stack := g.Cursor(g.AllocLocal(4*size + 64).Offset(63))
-	g.ANDQ(Imm(-64), stack.Base)
-	top, sum, pull, gap := stack, stack.Offset(size), stack.Offset(2*size), stack.Offset(3*size)
-
+	states := newRunning(g, y, vectors)
 	g.Repeat(width/(vectors*g.Lanes), func() {
 		term, left := g.Ptr("terms"), g.Len("terms")
-		own := func(at int) (offset, own Vec) {
-			offset = g.Sub(g.Broadcast(term), y.Offset(at))
-			return offset, g.Mul(offset, g.Broadcast(term.Offset(8)))
-		}
-		logit := func(at int) (l, pull Vec) {
-			offset, pull := own(at)
-			l = g.Broadcast(term.Offset(16))
-			g.SubProduct(l, g.Mul(offset, g.Const(0.5)), pull)
-			return l, pull
-		}
-		for at := 0; at < size; at += g.Bytes {
-			l, p := logit(at)
-			g.Put(top.Offset(at), l)
-			g.Put(pull.Offset(at), p)
-			g.Put(sum.Offset(at), g.Const(1))
-		}
+		one, precision := g.Const(1), g.Broadcast(term.Offset(8))
+		eachLogit(g, states, term, func(s running, logit, offset Vec) {
+			g.Put(s.top, logit)
+			g.Put(s.pull, g.Mul(offset, precision))
+			g.Put(s.sum, one)
+		})
 		g.SUBQ(Imm(3), left)
 		g.Loop(left, 3, func() {
 			g.Advance(24, term)
-			es := g.Exp(times(vectors, func(i int) Vec {
-				at := i * g.Bytes
-				l, _ := logit(at)
-				d := g.Sub(l, top.Offset(at))
-				g.Put(gap.Offset(at), d)
-				g.Put(top.Offset(at), g.Max(l, top.Offset(at)))
-				return g.Binary(g.VORPD, d, g.Const(math.Copysign(0, -1)))
-			})...)
-			for i, e := range es {
-				at := i * g.Bytes
-				_, p := own(at)
-				mergeTerm(g, sum.Offset(at), pull.Offset(at), gap.Offset(at), e, p)
-			}
+			addTerm(g, states, term)
 		})
-		for at := 0; at < size; at += g.Bytes {
-			s := g.Get(sum.Offset(at))
-			g.Put(y.Offset(at), g.Div(g.Mul(g.Get(pull.Offset(at)), weights.Offset(at)), s))
-			g.Put(product.Offset(at), g.Mul(s, product.Offset(at)))
-			g.Put(logProb.Offset(at), g.Add(g.Get(top.Offset(at)), logProb.Offset(at)))
+		for i, s := range states {
+			at, sum := i*g.Bytes, g.Get(s.sum)
+			g.Put(s.y, g.Div(g.Mul(g.Get(s.pull), weights.Offset(at)), sum))
+			g.Put(product.Offset(at), g.Mul(sum, product.Offset(at)))
+			g.Put(logProb.Offset(at), g.Add(g.Get(s.top), logProb.Offset(at)))
 		}
-		g.Advance(size, y, weights, logProb, product)
+		g.Advance(vectors*g.Bytes, y, weights, logProb, product)
 	})
 }
 
-// mergeTerm scales by e whichever is smaller, the new term or the old sums, and adds them.
-func mergeTerm(g *Gen, sum, pull, gap operand.Mem, e, own Vec) {
-	zero, one := g.Zero(), g.Const(1)
-	old, added := g.Select(zero, Less, gap, e, one), g.Select(zero, Less, gap, one, e)
-	p := g.Mul(own, added)
-	g.AddProduct(p, old, pull)
-	g.AddProduct(added, old, sum)
-	g.Put(pull, p)
-	g.Put(sum, added)
+// eachLogit calls use with a term's log-density and mean − y, for each vector.
+func eachLogit(g *Gen, states []running, term operand.Mem, use func(s running, logit, offset Vec)) {
+	mean, height := g.Broadcast(term), g.Broadcast(term.Offset(16))
+	half := g.Mul(g.Broadcast(term.Offset(8)), g.Const(0.5))
+	for _, s := range states {
+		offset, logit := g.Sub(mean, s.y), g.Get(height)
+		g.SubProduct(logit, g.Mul(offset, offset), half)
+		use(s, logit, offset)
+	}
+}
+
+// addTerm scales by exp(−|gap|) whichever is smaller, the new term or the old sums, and adds them.
+func addTerm(g *Gen, states []running, term operand.Mem) {
+	var exponents []Vec
+	sign := g.Const(math.Copysign(0, -1))
+	eachLogit(g, states, term, func(s running, logit, _ Vec) {
+		gap := g.Sub(logit, s.top)
+		g.Put(s.gap, gap)
+		g.Put(s.top, g.Max(logit, s.top))
+		exponents = append(exponents, g.Binary(g.VORPD, gap, sign))
+	})
+	es := g.Exp(exponents...)
+	zero, one, mean, precision := g.Zero(), g.Const(1), g.Broadcast(term), g.Broadcast(term.Offset(8))
+	for i, s := range states {
+		gap := g.Get(s.gap)
+		old, added := g.Select(zero, Less, gap, es[i], one), g.Select(zero, Less, gap, one, es[i])
+		pull := g.Mul(g.Mul(g.Sub(mean, s.y), precision), added)
+		g.AddProduct(pull, old, s.pull)
+		g.AddProduct(added, old, s.sum)
+		g.Put(s.pull, pull)
+		g.Put(s.sum, added)
+	}
 }

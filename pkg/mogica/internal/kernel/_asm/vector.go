@@ -139,13 +139,14 @@ const (
 
 // Select returns yes in the lanes where a compares to b as p says, and no elsewhere.
 func (g *Gen) Select(a Vec, p Predicate, b operand.Op, yes, no Vec) Vec {
-	v := g.Vec()
 	if g.ISA == avx512 {
-		mask := g.K()
+		// avo takes a masked instruction to read its destination, so that must be set first.
+		mask, v := g.K(), g.Get(no)
 		g.VCMPPD(p, b, a, mask)
-		g.VBLENDMPD(yes, no, mask, v)
+		g.VMOVAPD(yes, mask, v)
 		return v
 	}
+	v := g.Vec()
 	g.VCMPPD(p, b, a, v)
 	g.VBLENDVPD(v, yes, no, v)
 	return v
