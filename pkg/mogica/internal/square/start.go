@@ -43,20 +43,20 @@ func (p probe) contrast(sums []float64) float64 {
 	return s.pull - s.slope
 }
 
-// blend makes t the combination of the probes that best matches the score of a
-// histogram. It returns the strength of the evidence against a Gaussian, in
-// standard deviations for one sample.
-func blend(t *table, sums []float64, count float64) float64 {
-	a, b := odd.contrast(sums), even.contrast(sums)
-	evidence := math.Hypot(a/odd.noise, b/even.noise)
+// evidence returns each probe's contrast in a histogram, in standard deviations.
+func evidence(sums []float64, count float64) (peak, skew float64) {
+	root := math.Sqrt(count)
+	return root * odd.contrast(sums) / odd.noise, root * even.contrast(sums) / even.noise
+}
+
+// blend makes t the combination of the probes that best matches a source's score.
+func blend(t *table, peak, skew float64) {
 	// Most sources are about symmetric, so skew that could be chance counts for less.
-	z := b * b * count / (even.noise * even.noise)
-	a, b = a/odd.power, b/even.power*z/(z+8)
+	a, b := peak*odd.noise/odd.power, skew*even.noise/even.power*skew*skew/(skew*skew+8)
 	if norm := math.Sqrt(a*a*odd.power + b*b*even.power); norm > 0 {
 		floats.ScaleTo(t.lines, a/norm, odd.lines)
 		floats.AddScaled(t.lines, b/norm, even.lines)
 	}
-	return evidence
 }
 
 // randomFilters returns random combinations of the samples. Unlike a random
@@ -103,6 +103,9 @@ func explore(ctx context.Context, s *sample, w *mat.Dense, rng *rand.Rand) (*mat
 // fixedPoint is Hyvärinen's symmetric fixed-point iteration, with a blend of the
 // probes for each source. It crosses the plateau around a random start in a few
 // long steps. It also reports whether at most one source could be Gaussian.
+//
+// The first steps use the odd probe alone: a sum of sinusoids whose frequencies
+// are in simple ratios is skewed, and would attract the even one.
 func fixedPoint(ctx context.Context, s *sample, w *mat.Dense) (*mat.Dense, bool) {
 	const still = 0.995 // the cosine of a step that is small enough
 	d := s.dim()
@@ -112,36 +115,51 @@ func fixedPoint(ctx context.Context, s *sample, w *mat.Dense) (*mat.Dense, bool)
 		densities[i] = tables[i]
 	}
 	// A search of d Gaussian dimensions finds this much evidence by chance.
-	chance := (2.5 + math.Sqrt(float64(d))) / math.Sqrt(s.count)
-	var found, calm int
-	for range 30 + d/2 {
-		p, err := s.measure(ctx, w, densities, true)
-		if err != nil {
+	chance := 2.5 + math.Sqrt(float64(d))
+	found, calm, blending := 0, 0, false
+	for step := range 34 + d/2 {
+		next, p := fixedPointStep(ctx, s, w, densities)
+		if next == nil {
 			break
 		}
-		for i, source := range p.summaries {
-			row := p.pull.RawRowView(i)
-			floats.AddScaled(row, -source.slope, w.RawRowView(i))
-			// Keeping each source's sign keeps its blend valid.
-			floats.Scale(math.Copysign(1, source.pull-source.slope), row)
-		}
-		next, ok := orthogonalise(p.pull)
-		if !ok {
-			break
-		}
+		peaks, skews := make([]float64, d), make([]float64, d)
 		found, calm = 0, calm+1
-		for i, t := range tables {
-			if blend(t, p.sums[i], s.count) > chance {
+		for i := range d {
+			if peaks[i], skews[i] = evidence(p.sums[i], s.count); math.Hypot(peaks[i], skews[i]) > chance {
 				found++
 				if floats.Dot(next.RawRowView(i), w.RawRowView(i)) < still {
 					calm = 0
 				}
 			}
 		}
+		w = next
 		// While few are found, calm may be only the plateau.
-		if w = next; calm > 0 && found >= d-1 || calm > 3+(d-found)/8 {
+		settled := calm > 0 && found >= d-1 || calm > 3+(d-found)/8
+		// Skewed sources leave a saddle slowly, so they get a second look.
+		if settled && (floats.Norm(skews, math.Inf(1)) < chance || blending && calm > 2) {
 			break
+		}
+		if blending = blending || settled || step >= 3+d/8; blending {
+			for i, t := range tables {
+				blend(t, peaks[i], skews[i])
+			}
 		}
 	}
 	return w, found >= d-1
+}
+
+// fixedPointStep returns the next filters, or nil if there are none, and the pass at w.
+func fixedPointStep(ctx context.Context, s *sample, w *mat.Dense, densities []density) (*mat.Dense, *pass) {
+	p, err := s.measure(ctx, w, densities, true)
+	if err != nil {
+		return nil, nil
+	}
+	for i, source := range p.summaries {
+		row := p.pull.RawRowView(i)
+		floats.AddScaled(row, -source.slope, w.RawRowView(i))
+		// Keeping each source's sign keeps its blend valid.
+		floats.Scale(math.Copysign(1, source.pull-source.slope), row)
+	}
+	next, _ := orthogonalise(p.pull)
+	return next, p
 }
