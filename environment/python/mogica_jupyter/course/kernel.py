@@ -17,6 +17,7 @@ from . import sandbox
 
 # At the limit, Go's runtime dies in one of several ways, each with pages of detail.
 OUT_OF_MEMORY = re.compile(r"^(fatal error: [^\n]*memory|SIGSEGV: ).*", re.MULTILINE | re.DOTALL)
+MAX_FILE_BYTES = 50_000_000  # a student may validate in a folder full of downloads
 MAX_PICTURES = 10
 COMPILE_SECONDS = 180  # beyond the limit that cell.sh keeps; enough for a cold build cache
 
@@ -82,7 +83,7 @@ class Kernel:
         work = self._tmp / "work"
         work.mkdir()
         for path in self._files.iterdir() if self._files else []:
-            if path.is_file() and path.suffix != ".ipynb":
+            if path.is_file() and path.suffix != ".ipynb" and path.stat().st_size <= MAX_FILE_BYTES:
                 shutil.copy(path, work)
         prefix = sandbox.kernel_prefix(self._tmp, self._limits)
         self._client = self._stack.enter_context(started(v4.new_notebook(), work, self._tmp, prefix))

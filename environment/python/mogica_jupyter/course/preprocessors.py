@@ -27,9 +27,13 @@ class Rebuild(NbGraderPreprocessor):
     """
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
-        names, course = resources["nbgrader"], CourseDirectory(parent=self)
-        folder = course.format_path(course.release_directory, ".", names["assignment"])
-        return rebuild(notebooks.read(Path(folder, names["notebook"] + ".ipynb")), nb), resources
+        released = _release_folder(self, resources) / (resources["nbgrader"]["notebook"] + ".ipynb")
+        return rebuild(notebooks.read(released), nb), resources
+
+
+def _release_folder(step: NbGraderPreprocessor, resources: Resources) -> Path:
+    course = CourseDirectory(parent=step)
+    return Path(course.format_path(course.release_directory, ".", resources["nbgrader"]["assignment"]))
 
 
 def rebuild(released: NotebookNode, submitted: NotebookNode) -> NotebookNode:
@@ -96,8 +100,12 @@ class Grade(NbGraderPreprocessor):
             )
         return Limits(self.timeout, self.memory_mb, self.sandbox)
 
+    def files(self, resources: Resources) -> Path:
+        """Return the folder of the assignment's data files: the instructor's, never a student's."""
+        return _release_folder(self, resources)
+
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
-        with Kernel(Path(resources.get("metadata", {}).get("path", ".")), self.limits()) as kernel:
+        with Kernel(self.files(resources), self.limits()) as kernel:
             grader = Grader(kernel)
             for number, cell in enumerate((c for c in nb.cells if c.cell_type == "code"), 1):
                 cell.execution_count = number
@@ -110,6 +118,9 @@ class Rehearse(Grade):
 
     def limits(self) -> Limits:
         return Limits(self.timeout, self.memory_mb, confined=False)
+
+    def files(self, resources: Resources) -> Path:
+        return Path.cwd()
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
         super().preprocess(nb, resources)
