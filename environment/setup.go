@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"runtime"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/mogica/mogica/environment/internal/gonb"
 	"github.com/mogica/mogica/environment/internal/jupyter"
 	"github.com/mogica/mogica/internal/workspace"
@@ -27,14 +29,18 @@ func setUp(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	j, err := jupyter.Ensure(ctx, w)
-	if err != nil {
+	// One part waits mostly for the network, and the other for the compiler.
+	s := &session{Workspace: w}
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() (err error) {
+		s.jupyter, err = jupyter.Ensure(ctx, w)
+		return err
+	})
+	parts.Go(func() error { return gonb.Build(ctx, w) })
+	if err := parts.Wait(); err != nil {
 		return nil, err
 	}
-	if err := gonb.Ensure(ctx, w, j.Bin); err != nil {
-		return nil, err
-	}
-	return &session{w, j}, nil
+	return s, gonb.Describe(w, s.jupyter.Bin)
 }
 
 // runPython runs a module of the mogica_jupyter package to its end. The module

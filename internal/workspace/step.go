@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -44,22 +45,27 @@ func Locked(ctx context.Context, path string, work func() error) error {
 	return work()
 }
 
+// terminal is held by the step that is showing its progress.
+var terminal sync.Mutex
+
 func withProgress(title string, work func() error) error {
 	start := time.Now()
 	done := make(chan error)
 	go func() { done <- work() }()
 	tick := time.NewTicker(2 * time.Second)
 	defer tick.Stop()
-	for shown := false; ; shown = true {
+	for shown := false; ; {
 		select {
 		case <-tick.C:
-			if !shown {
-				fmt.Fprint(os.Stderr, title, " ")
+			if shown {
+				fmt.Fprint(os.Stderr, ".")
+			} else if shown = terminal.TryLock(); shown {
+				fmt.Fprint(os.Stderr, title, " .")
 			}
-			fmt.Fprint(os.Stderr, ".")
 		case err := <-done:
 			if shown {
 				fmt.Fprintf(os.Stderr, " %.0f s\n", time.Since(start).Seconds())
+				terminal.Unlock()
 			}
 			return err
 		}

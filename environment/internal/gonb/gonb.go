@@ -48,30 +48,26 @@ var cellPackages = []string{
 	"gonum.org/v1/plot/plotter",
 }
 
-// Ensure brings the checkout's kernel up to date. Jupyter finds it with
-// w.State() on its search path. jupyterBin is where gopls may be.
-func Ensure(ctx context.Context, w *workspace.Workspace, jupyterBin string) error {
+// Build brings the kernel's programs and the build cache up to date.
+func Build(ctx context.Context, w *workspace.Workspace) error {
 	err := workspace.Locked(ctx, w.State(), func() error {
 		build := w.Go(ctx, "install", "-ldflags=-s -w", "github.com/janpfeifer/gonb", "golang.org/x/tools/cmd/goimports")
 		build.Env = append(build.Env, "GOBIN="+w.State("bin"))
-		if err := workspace.Step("Building the Go kernel", build); err != nil {
-			return err
-		}
-		return writeFiles(w, jupyterBin)
+		return workspace.Step("Building the Go kernel", build)
 	})
 	if err != nil {
 		return err
 	}
-	if err := workspace.Step("Compiling the library", w.Go(ctx, append([]string{"build"}, cellPackages...)...)); err != nil {
-		if ctx.Err() != nil {
-			return err
-		}
+	err = workspace.Step("Compiling the library", w.Go(ctx, append([]string{"build"}, cellPackages...)...))
+	if err != nil && ctx.Err() == nil {
 		fmt.Fprintf(os.Stderr, "%v\nCarrying on: only cells that import those packages will fail.\n", err)
 	}
-	return repairInstalled(w)
+	return ctx.Err()
 }
 
-func writeFiles(w *workspace.Workspace, jupyterBin string) error {
+// Describe writes what starts the kernel. Jupyter finds it with w.State() on
+// its search path. jupyterBin is where gopls may be.
+func Describe(w *workspace.Workspace, jupyterBin string) error {
 	settings := fmt.Sprintf("export MOGICA_CHECKOUT=%s MOGICA_JUPYTER_BIN=%s GOROOT=%s GOMODCACHE=%s\n",
 		quote(w.Checkout), quote(jupyterBin), quote(w.GoRoot), quote(w.ModCache))
 	for name, text := range map[string]string{
@@ -86,8 +82,10 @@ func writeFiles(w *workspace.Workspace, jupyterBin string) error {
 			return err
 		}
 	}
-	_, err := writeSpec(w.State(), w.State())
-	return err
+	if _, err := writeSpec(w.State(), w.State()); err != nil {
+		return err
+	}
+	return repairInstalled(w)
 }
 
 // writeSpec describes the kernel in state to the Jupyter whose data folder is
