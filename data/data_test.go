@@ -98,6 +98,28 @@ func TestEncodings(t *testing.T) {
 	}
 }
 
+func TestTheOnlyAccentMayEndTheFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.csv")
+	check(t, os.WriteFile(path, []byte("a,who\n1.5,Al\n2,Zoë"), 0o600))
+	if set, err := data.Read(path); err != nil || set.Labels[0].Values[1] != "Zoë" {
+		t.Errorf("got %v, %v", set.Frame(), err)
+	}
+}
+
+// A spreadsheet turns a typed 1.5 or 3-4 into a date, and stores that as a number near 45,000.
+func TestADateAmongNumbersIsRefused(t *testing.T) {
+	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "a.xlsx")
+	check(t, book.SetSheetRow("Sheet1", "A1", &[]string{"a", "b"}))
+	for i := 2; i <= 300; i++ {
+		check(t, book.SetSheetRow("Sheet1", fmt.Sprint("A", i), &[]float64{math.Sin(float64(i)), math.Cos(float64(i))}))
+	}
+	check(t, book.SetCellValue("Sheet1", "B250", time.Date(2024, 5, 1, 0, 0, 0, 0, time.UTC)))
+	check(t, book.SaveAs(path))
+	if _, err := data.Read(path); err == nil || !strings.Contains(err.Error(), `row 250, column 2 ("b"): "2024-05-01`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOptionsForArrays(t *testing.T) {
 	set := &data.Set{X: mat.NewDense(2, 3, []float64{1, 2, 3, 4, 5, 6})}
 	got, _ := writeAndRead(t, "a.npy", set, data.Options{Transpose: true, Channels: []string{"x2"}, Rate: 100})

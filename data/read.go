@@ -1,7 +1,6 @@
 package data
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -33,7 +32,7 @@ type Options struct {
 	Rate     float64  // samples a second, in place of what the file says
 
 	// For text and XLSX:
-	Labels   []string // columns to keep as text, such as a numbered class
+	Labels   []string // columns to keep as text, such as a numbered class under an unusual name
 	Missing  []string // further cells that mean "missing", such as "-999"
 	Decimal  rune     // the decimal mark: '.' or ','
 	Skip     int      // how many lines to pass over at the top
@@ -162,22 +161,11 @@ func readText(file *os.File, size int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// The library judges by the first kilobyte, so it is shown the text from where ASCII ends.
-	if at := asciiLength(raw); at < len(raw) {
-		encoding, _, _ := charset.DetermineEncoding(raw[at:], "")
+	if !utf8.Valid(raw) {
+		encoding, _, _ := charset.DetermineEncoding(raw, "")
 		if raw, err = encoding.NewDecoder().Bytes(raw); err != nil {
 			return "", err
 		}
 	}
 	return strings.TrimLeft(unsafe.String(unsafe.SliceData(raw), len(raw)), "\uFEFF"), nil
-}
-
-func asciiLength(b []byte) (n int) {
-	for n+8 <= len(b) && binary.LittleEndian.Uint64(b[n:])&0x8080808080808080 == 0 {
-		n += 8
-	}
-	for n < len(b) && b[n] < utf8.RuneSelf {
-		n++
-	}
-	return n
 }

@@ -37,15 +37,12 @@ type body struct {
 	blanks  int // how many rows of empty cells were skipped
 }
 
-// totalWord matches the label of a row that sums up the others.
-var totalWord = pattern(`^(?i:(grand )?totals?|sum|summe|gesamt|mean|average):?$`)
-
 // scanData visits the rows of data in a part, and reports rows of empty cells to blank.
 func (t *table) scanData(p part, blank func(), visit func(line int, cells []string)) error {
 	var ragged error
 	err := p.scan(func(line int, cells []string) bool {
 		switch {
-		case line < t.firstLine || line == t.totalLine || t.isComment(cells):
+		case line < t.firstLine || t.summaryLine > 0 && line >= t.summaryLine || t.isComment(cells):
 		case isBlank(cells) && (t.width > 1 || cells[0] != ""): // in a single column, "" is a missing cell
 			if len(cells) > 1 {
 				blank()
@@ -67,30 +64,9 @@ func (t *table) scanData(p part, blank func(), visit func(line int, cells []stri
 	return ragged
 }
 
-// findTotal looks for a last row that is labelled as a total, as no earlier row near it is.
-func (t *table) findTotal() {
-	var last place
-	totals := 0
-	for i := len(t.parts) - 1; i >= 0 && last.line == 0; i-- {
-		_ = t.scanData(t.parts[i], func() {}, func(line int, cells []string) { // readBody reports any fault
-			last = place{line: line}
-			for _, cell := range cells[:min(2, len(cells))] {
-				if cell != "" && cell[0] > '9' && len(cell) < 16 && totalWord().MatchString(tidy(cell)) {
-					last.cell = cell
-					totals++
-				}
-			}
-		})
-	}
-	if last.cell != "" && totals == 1 && t.width > 1 && last.line > t.firstLine {
-		t.totalLine = last.line
-		t.notef("left out %s %d, which is labelled %q", t.lineWord, last.line, last.cell)
-	}
-}
-
 // readBody reads the parts at once, each into its own stretch of one array, then closes the gaps.
 func (t *table) readBody() (*body, error) {
-	t.findTotal()
+	t.findSummary()
 	offsets := make([]int, len(t.parts)+1)
 	for i, p := range t.parts {
 		offsets[i+1] = offsets[i] + min(p.lines, p.bytes/t.filled)*t.width

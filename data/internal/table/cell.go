@@ -46,13 +46,22 @@ var (
 
 // read returns a cell's value, which is NaN unless it holds a number.
 func (n *numbers) read(cell string) (float64, kind) {
-	if n.missing == nil {
-		if v, ok := n.plain(cell); ok {
-			return v, number
+	v, k := n.parse(cell)
+	for _, code := range n.missing {
+		if same, numeric := n.plain(code); code == tidy(cell) || numeric && v == same { // -999.0 is -999
+			return math.NaN(), missing
 		}
 	}
+	return v, k
+}
+
+// parse is read without the user's codes for a missing cell.
+func (n *numbers) parse(cell string) (float64, kind) {
+	if v, ok := n.plain(cell); ok {
+		return v, number
+	}
 	cell = tidy(cell)
-	if isMissing(cell) || slices.Contains(n.missing, cell) {
+	if isMissing(cell) {
 		return math.NaN(), missing
 	}
 	if c := cell[0] | 0x20; c >= 'a' && c <= 'z' && c != 'i' { // most words end here

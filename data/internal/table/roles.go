@@ -23,10 +23,14 @@ const (
 )
 
 // indexName matches the names that programs and people give to row numbers and identifiers.
-var indexName = pattern(`^(?i:#|id|.+[ _.]id|idx|index|(row|sample|frame|record|obs)[ _.]?(names?|no\.?|nr\.?|num(ber)?|#|index)|unnamed: 0|\.\.\.1)$`)
+var indexName = pattern(`^(?i:#|id|.+[ _.]id|idx|index|(row|sample|frame|record|obs)[ _.]?(names?|no\.?|nr\.?|num(ber)?|#|index)|unnamed: 0|\.\.\.1)$|[a-z](ID|Id)$`)
 
 // counterName matches names that mean a row number only if the column rises.
 var counterName = pattern(`^(?i:n|no\.?|nr\.?|i|row|line|samples?|frame|record|obs|counter|seq(uence)?)$`)
+
+// codeName matches names under which whole numbers stand for classes or dates, and measure nothing.
+var codeName = pattern(`^(?i:class|label|target|group|cluster|category|type|species|cultivar|variety|digit|sex|gender|` +
+	`subject|participant|patient|condition|treatment|trial|session|batch|site|zip|postcode|year|yr|jahr|month|day|date)$`)
 
 // assemble sorts the columns by role and builds the set.
 func (t *table) assemble(b *body) (*dataset.Set, error) {
@@ -97,26 +101,30 @@ func (t *table) roleOf(j int, all *mat.Dense, c *tally, needsClock bool) (role, 
 	return t.numericRole(j, all.ColView(j), needsClock), nil
 }
 
-// numericRole tells times and row numbers from channels.
+// numericRole tells times, row numbers and numbered classes from channels.
 func (t *table) numericRole(j int, column mat.Vector, needsClock bool) role {
 	const enough = 10 // rows, before a run of numbers counts as a pattern
 	name, long := t.names[j], column.Len() >= enough
-	named := timeName().MatchString(name)
-	if j > 0 && !named && !indexName().MatchString(name) && !counterName().MatchString(name) {
+	mayCount := long && column.AtVec(enough-1)-column.AtVec(0) == enough-1
+	if j > 0 && !mayCount && !isTellingName(name) {
 		return channel
 	}
 	values := mat.Col(nil, 0, column)
-	whole := !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) })
+	whole := !slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v-math.Trunc(v)) > 0 })
 	step, even := evenStep(values)
 	counts := even && step == 1
+	named := timeName().MatchString(name) || long && (j == 0 || even) && timeWord().MatchString(name)
 	isIndex := indexName().MatchString(name) || t.hasHeader && t.unnamed[j] ||
-		counts && long && (values[0] == 0 || values[0] == 1) ||
+		counts && long && (j == 0 && t.width > 1 || values[0] == 0 || values[0] == 1) ||
 		counterName().MatchString(name) && (counts || long && mostlyRises(values))
 	switch {
 	case named && needsClock && mostlyRises(values):
 		return clock
 	case named && mostlyRises(values):
 		t.notef("column %q is a second time column, so it is a label", name)
+		return label
+	case whole && codeName().MatchString(name):
+		t.notef("column %q holds numbered classes or dates, so it is a label", name)
 		return label
 	case whole && isIndex:
 		t.notef("column %q holds row numbers or identifiers, so it is a label", name)
@@ -127,6 +135,12 @@ func (t *table) numericRole(j int, column mat.Vector, needsClock bool) role {
 		t.notef("column %q rises in even steps; if it is not a channel, name it in Options.Labels", name)
 	}
 	return channel
+}
+
+// isTellingName reports whether a name may be that of something other than a channel.
+func isTellingName(name string) bool {
+	return timeName().MatchString(name) || timeWord().MatchString(name) ||
+		indexName().MatchString(name) || counterName().MatchString(name) || codeName().MatchString(name)
 }
 
 // checkNumeric refuses a column with a cell that is not a number, or that could be two numbers.

@@ -41,7 +41,7 @@ type table struct {
 	width        int
 	numeric      []bool // the columns that the first rows show to be numeric
 	firstLine    int    // where the data starts
-	totalLine    int    // a last row of totals, or 0
+	summaryLine  int    // where the last rows, of totals or means, start; or 0
 	filled       int    // the width without a last column that a trailing separator makes
 	names, units []string
 	unnamed      []bool

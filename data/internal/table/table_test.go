@@ -73,6 +73,14 @@ var readable = []struct {
 	{name: "names like units", text: "t,v\ns,V\n0,1\n1,2\n", want: "[v] [1 2] 1 Hz"},
 	{name: "Unix time", text: "timestamp,a,b\n1700000000.00,1.5,-2\n1700000000.01,3,4.25\n", want: clean + " 100 Hz"},
 	{name: "total row", text: "who,a,b\nAl,1.5,-2\nBo,3,4.25\nTotal,4.5,2.25\n", want: clean + " who[Al Bo]"},
+	{name: "mean and deviation", text: "who,a,b\nAl,1.5,-2\nMax,3,4.25\n\nMean,2.25,1.1\nSD,1.06,4.4\n", want: clean + " who[Al Max]"},
+	{name: "range and mean", text: "who,a,b\nAl,1.5,-2\nBo,3,4.25\nMin,1.5,-2\nMax,3,4.25\nMean,2.25,1.1\n", want: clean + " who[Al Bo]"},
+	{name: "a state, not a deviation", text: "who,a,b\nND,1.5,-2\nSD,3,4.25\n", want: clean + " who[ND SD]"},
+	{name: "a group called mean", text: "how,a\nraw,1\nmean,2\nmean,3\n", want: "[a] [1 2 3] how[raw mean mean]"},
+	{name: "years and classes", text: "a,Year,b,class\n1.5,2009,-2,2\n3,2007,4.25,NA\n", want: clean + " Year[2009 2007] class[2 NA]"},
+	{name: "a measured target", text: "a,target\n1,2.5\n3,4\n", want: "[a target] [1 2.5 3 4]"},
+	{name: "joined identifiers", text: "SubjectID,a,b\n907,1.5,-2\n13,3,4.25\n", want: clean + " SubjectID[907 13]"},
+	{name: "a name that ends in id", text: "acid,LIPID\n9,1\n3,4\n", want: "[acid LIPID] [9 1 3 4]"},
 	{name: "repeated names", text: "a,a,a (2)\n1,2,3\n", want: "[a a (3) a (2)] [1 2 3]"},
 	{name: "thousands", text: "a\tb\n1,234.5\t1,234\n2\t1 000 000\n", want: "[a b] [1234.5 1234 2 1e+06]"},
 	{name: "German thousands", text: "a;b\n1.234,5;3.750\n2;900\n", want: "[a b] [1234.5 3750 2 900]"},
@@ -86,6 +94,7 @@ var readable = []struct {
 	{"Channels", "t,a,b,c\n0,1,oops,3\n1,4,5,6\n", "[c t] [3 0 6 1] b[oops 5]", Options{Channels: []string{"c", "t"}}},
 	{"Labels", "a,class\n1.5,01\n2,02\n", "[a] [1.5 2] class[01 02]", Options{Labels: []string{"class"}}},
 	{"Missing", "a,b\n-999,1\n2,lost\n", "[a b] [NaN 1 2 NaN]", Options{Missing: []string{"-999", "lost"}}},
+	{"Missing, written another way", "a,b\n-999.00,1\n2,0\n", "[a b] [NaN 1 2 0]", Options{Missing: []string{"-999", "lost"}}},
 	{"Decimal comma", "a\n1,5\n2,25\n", "[a] [1.5 2.25]", Options{Decimal: ','}},
 	{"Decimal point", "a\tb\n1,234\t5\n", "[a b] [1234 5]", Options{Decimal: '.'}},
 	{"Skip", "5\" disc\n7,8\na,b\n1.5,-2\n3,4.25\n", clean, Options{Skip: 2}},
@@ -165,6 +174,31 @@ func TestNamelessClocksAndCountersAreNotChannels(t *testing.T) {
 		set, err := Text(generate("", 2000, func(i int) string { return fmt.Sprint(c.first(i), math.Sin(float64(i))) }), Options{})
 		if err != nil || len(set.Names) != 1 || set.Rate != c.rate || len(set.Notes) == 0 {
 			t.Errorf("want one channel at %g Hz and a note, got %v, %v", c.rate, set, err)
+		}
+	}
+}
+
+func TestCountersAndClocksUnderAnyNameAreNotChannels(t *testing.T) {
+	for _, c := range []struct {
+		header, want string
+		first, step  float64
+		rate         float64
+	}{
+		{"Scan,a", "[a]", 1001, 1, 0},
+		{"a,Reading", "[a]", 1, 1, 0},
+		{"X_Value,a", "[a]", 0, 0.004, 250},
+		{"a,Device time (ms)", "[a]", 500, 4, 250},
+		{"a,dose", "[a dose]", 0, 5, 0},
+	} {
+		set, err := Text(generate(c.header+"\n", 50, func(i int) string {
+			rising, wave := c.first+c.step*float64(i), math.Sin(float64(i))
+			if strings.HasPrefix(c.header, "a,") {
+				return fmt.Sprint(wave, ",", rising)
+			}
+			return fmt.Sprint(rising, ",", wave)
+		}), Options{})
+		if err != nil || fmt.Sprint(set.Names) != c.want || set.Rate != c.rate {
+			t.Errorf("%s: want %s at %g Hz, got %v, %v", c.header, c.want, c.rate, set, err)
 		}
 	}
 }

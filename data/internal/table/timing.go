@@ -17,6 +17,9 @@ var timeName = pattern(`^(?i:((elapsed|unix|epoch|rel(ative)?|abs(olute)?|sample
 	`(t|times?|time[ _]?stamps?|date(time)?|elapsed|zeit|temps|tiempo|tempo|tijd|s|secs?|seconds?|ms|millis(econds)?)` +
 	`([ _./]*(in )?[(\[]?(s|secs?|seconds?|[muµμn]s|msec|m(ill|icr)[io]seconds|min|minutes|h|hours)[)\]]?)?)$`)
 
+// timeWord matches longer names, such as "Device time (ms)" or LabVIEW's X_Value, that a measured duration may have too.
+var timeWord = pattern(`(?i:(^|[^a-z])(time|timestamp|clock|zeit)([^a-z]|$))|[a-z]Time|^X_Value$`)
+
 // secondsPer returns the length of the unit of time that text ends with, or 0.
 func secondsPer(text string) float64 {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" _./()[]", r) })

@@ -88,10 +88,10 @@ func isNumber(cell string) bool {
 	return err == nil
 }
 
-// restoreText rewrites the columns of dates and of truth values, which a
-// workbook stores as numbers, so that they do not pass for channels.
+// restoreText rewrites dates and truth values, which a workbook stores as
+// numbers, so that they do not pass for measurements.
 func restoreText(book *excelize.File, sheet string, rows [][]string) error {
-	shown, err := readRows(book, sheet, false, firstRows)
+	shown, err := readRows(book, sheet, false, excelize.TotalRows)
 	if err != nil {
 		return err
 	}
@@ -107,38 +107,18 @@ func restoreText(book *excelize.File, sheet string, rows [][]string) error {
 		within := time.Duration((v - float64(int(v))) * 24 * float64(time.Hour)).Round(time.Microsecond)
 		return at.Add(within).Format("2006-01-02 15:04:05.999999")
 	}
-	asTruth := func(v float64) string { return strconv.FormatBool(v != 0) }
-
 	date := regexp.MustCompile(`\d:\d|\d[-/.]\d+[-/.]\d|^\d+[-/]\d+$|(?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))|\d[年月]`)
-	for j := 0; slices.ContainsFunc(shown, func(cells []string) bool { return j < len(cells) }); j++ {
-		dates, truths, numbers := 0, 0, 0
-		for i, cells := range shown[:min(len(shown), len(rows))] {
+	for i, cells := range shown[:min(len(shown), len(rows))] {
+		for j, cell := range cells[:min(len(cells), len(rows[i]))] {
+			v, err := strconv.ParseFloat(rows[i][j], 64)
 			switch {
-			case j >= len(cells) || j >= len(rows[i]) || !isNumber(rows[i][j]):
-			case cells[j] == "TRUE" || cells[j] == "FALSE":
-				truths++
-			case cells[j] != rows[i][j] && date.MatchString(cells[j]):
-				dates++
-			default:
-				numbers++
+			case err != nil || isNumber(cell):
+			case cell == "TRUE" || cell == "FALSE":
+				rows[i][j] = strconv.FormatBool(v != 0)
+			case date.MatchString(cell):
+				rows[i][j] = asDate(v)
 			}
-		}
-		if dates > numbers {
-			rewrite(rows, j, asDate)
-		} else if truths > numbers {
-			rewrite(rows, j, asTruth)
 		}
 	}
 	return nil
-}
-
-func rewrite(rows [][]string, j int, as func(float64) string) {
-	for _, cells := range rows {
-		if j >= len(cells) {
-			continue
-		}
-		if v, err := strconv.ParseFloat(cells[j], 64); err == nil {
-			cells[j] = as(v)
-		}
-	}
 }
