@@ -21,6 +21,9 @@
 // legend sits below the axes. A text column gives an axis of categories.
 // NaN, and a value that a log axis cannot show, leave a gap.
 //
+// Figures are drawn on gonum/plot's canvases, but laid out here: its plots have no
+// equal or shared axes and no common legend, and its PDF text has no Greek.
+//
 // # Errors
 //
 // A mistake, such as an unknown column, is remembered by the frame or figure.

@@ -105,7 +105,7 @@ var global = 1
 func readsGlobal() int { return global }
 
 func TestRefusals(t *testing.T) {
-	local := 2
+	local, name := 2, "a"
 	closure := func() int { return local }
 	for _, c := range []struct {
 		want string
@@ -113,6 +113,10 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"variable local", func() { Value(func() int { return local }) }},
 		{"variable global", func() { Value(func() int { return readsGlobal() + local }, local) }},
+		{"variable local", func() { Value(func() []map[int]bool { return []map[int]bool{{local: true}} }) }},
+		{"variable name", func() { Value(func() int { return len(fstest.MapFS{name: nil}) }) }},
+		{"os.Args", func() { Value(func() []string { return os.Args }) }},
+		{"filepath.Glob", func() { Value(func() []string { names, _ := filepath.Glob("*"); return names }) }},
 		{"variable closure", func() { Value(closure) }},
 		{"closure or method", func() { Value(func() int { return closure() }, closure) }},
 		{"os.ReadFile", func() { Value(func() []byte { b, _ := os.ReadFile("go.mod"); return b }) }},
@@ -130,6 +134,14 @@ func TestRefusals(t *testing.T) {
 			}()
 			c.call()
 		}()
+	}
+}
+
+func TestAFieldMayShareAVariablesName(t *testing.T) {
+	at := int64(1)
+	got := Value(func() map[int][]*stamped { return map[int][]*stamped{0: {{at: 2}}} })
+	if got[0][0].at == at {
+		t.Errorf("got %v", got)
 	}
 }
 

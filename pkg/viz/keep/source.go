@@ -34,6 +34,7 @@ type variable token.Pos
 
 // readers are the calls that bring in what no hash of the source can see.
 var readers = []string{"os.Open", "os.OpenFile", "os.ReadFile", "os.ReadDir", "os.DirFS", "os.Getenv", "os.LookupEnv",
+	"os.Args", "os.Stdin", "os.Stat", "os.Environ", "os.OpenRoot", "ioutil.Read*", "filepath.Glob", "filepath.Walk*", "excelize.OpenFile", "npz.Open",
 	"data.Read", "data.ReadWith", "mogica.Load*", "latent.Load*", "survey.Load*", "http.*", "exec.*", "flag.*"}
 
 // majorVersion matches the end of an import path that is not part of the package's name.
@@ -166,7 +167,7 @@ func (w *walk) visit(root ast.Node) error {
 		case *ast.FuncDecl:
 			notUses[n.Name] = true
 		case *ast.CompositeLit:
-			w.findFieldNames(n, notUses)
+			w.findFieldNames(n, n.Type, notUses)
 		case *ast.Ident:
 			err = w.visitName(n, root)
 		}
@@ -175,27 +176,51 @@ func (w *walk) visit(root ast.Node) error {
 	return err
 }
 
-// findFieldNames marks the keys of a literal that cannot be variables.
-func (w *walk) findFieldNames(lit *ast.CompositeLit, found map[ast.Node]bool) {
-	t := lit.Type
-	if id, ok := t.(*ast.Ident); ok {
-		if _, decl, _ := w.resolve(id); decl != nil {
-			if spec, ok := decl.(*ast.TypeSpec); ok {
-				t = spec.Type
-			}
-		}
-	}
-	if _, isMap := t.(*ast.MapType); isMap {
+// findFieldNames marks the keys of a literal of type t, and of the literals in it
+// that leave their type out, unless they may be the keys of a map and so variables.
+func (w *walk) findFieldNames(lit *ast.CompositeLit, t ast.Expr, found map[ast.Node]bool) {
+	var elementType ast.Expr
+	imported := false
+	switch u := w.underlying(t).(type) {
+	case nil:
 		return
+	case *ast.SelectorExpr:
+		imported = true // a struct from another package shows only exported fields
+	case *ast.ArrayType:
+		elementType = u.Elt
+	case *ast.MapType:
+		elementType = u.Value
 	}
 	for _, element := range lit.Elts {
 		if pair, ok := element.(*ast.KeyValueExpr); ok {
-			if id, ok := pair.Key.(*ast.Ident); ok {
+			if id, ok := pair.Key.(*ast.Ident); ok && elementType == nil && (!imported || id.IsExported()) {
 				kind, _, _ := w.resolve(id)
 				found[id] = kind != ast.Con
 			}
+			element = pair.Value
+		}
+		if inner, ok := element.(*ast.CompositeLit); ok && inner.Type == nil {
+			w.findFieldNames(inner, elementType, found)
 		}
 	}
+}
+
+// underlying follows the caller's type names, and pointers, to a type that is written out or imported.
+func (w *walk) underlying(t ast.Expr) ast.Expr {
+	switch u := t.(type) {
+	case *ast.StarExpr:
+		return w.underlying(u.X)
+	case *ast.IndexExpr:
+		return w.underlying(u.X)
+	case *ast.IndexListExpr:
+		return w.underlying(u.X)
+	case *ast.Ident:
+		_, decl, _ := w.resolve(u)
+		if spec, ok := decl.(*ast.TypeSpec); ok {
+			return w.underlying(spec.Type)
+		}
+	}
+	return t
 }
 
 func (w *walk) visitName(id *ast.Ident, root ast.Node) error {
