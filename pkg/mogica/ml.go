@@ -12,6 +12,7 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
 
@@ -81,14 +82,14 @@ func (m *ML) Gradient(x mat.Matrix) (float64, *mat.Dense, error) { return m.grad
 // sources than channels this is not a linear function of x. Without noise,
 // mixing them again returns x exactly.
 func (m *ML) Sources(x mat.Matrix) (*mat.Dense, error) {
-	return m.perSource(x, m.engine.(posterior).means)
+	return m.perSource(x, func(data *kernel.Data, dst *mat.Dense) error { return m.engine.(posterior).means(data, dst) })
 }
 
 // SourceVariances returns the N×D posterior variances Var[s_i|x]: how unsure
 // each entry of Sources is, given the model. They are zero for a square,
 // noiseless model.
 func (m *ML) SourceVariances(x mat.Matrix) (*mat.Dense, error) {
-	return m.perSource(x, m.engine.(posterior).variances)
+	return m.perSource(x, func(data *kernel.Data, dst *mat.Dense) error { return m.engine.(posterior).variances(data, dst) })
 }
 
 // Without returns x less the contribution of the listed sources, as when

@@ -104,6 +104,9 @@ func (m *model) build() error {
 
 // terms returns the model as an explicit sum, or an error if that is too large.
 func (m *model) terms() (*exact.Model, error) {
+	if m.prior == nil {
+		return nil, errEmpty
+	}
 	if e, ok := m.engine.(sumEngine); ok {
 		return e.Model, nil
 	}

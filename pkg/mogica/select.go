@@ -41,7 +41,8 @@ type Candidate struct {
 	// than the rank it includes white Gaussian noise outside their subspace, so
 	// that all candidates describe the same data.
 	Score float64
-	// BIC is Parameters·ln N − 2·N·Score. Lower is better.
+	// BIC is Parameters·ln N − 2·N·Score. Lower is better. Whole weights count
+	// as repeats in N; others have no scale, and count for their effective number.
 	BIC float64
 	// HeldOutScore is Score on the held-out rows, and HeldOutError the standard
 	// error of its difference from the best. Both are 0 without the option.
@@ -164,7 +165,7 @@ func (m *ML) assess(training kernel.Rows, tests []kernel.Rows) (Candidate, []flo
 		scores[i] = score
 	}
 	row := Candidate{Sources: m.prior.Dim(), Parameters: m.parameters(), Score: scores[0], Converged: m.history.Status.Converged}
-	n := floats.Sum(training.Weights)
+	n := m.frame.View(training).Count()
 	row.BIC = float64(row.Parameters)*math.Log(n) - 2*n*row.Score
 	return row, scores[1:], nil
 }

@@ -1,0 +1,37 @@
+package mogica_test
+
+import (
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica"
+	"github.com/mogica/mogica/pkg/mogica/internal/synth"
+)
+
+func TestAnEmptyModelGivesErrors(t *testing.T) {
+	x, ml := mat.NewDense(2, 2, nil), new(mogica.ML)
+	_, sources := ml.Sources(x)
+	_, variances := ml.SourceVariances(x)
+	_, without := ml.Without(x, 0)
+	_, components := ml.Components()
+	_, xi := new(mogica.EBM).Xi()
+	for _, err := range []error{sources, variances, without, components, xi} {
+		refused(t, err, "empty")
+	}
+}
+
+func TestBICIgnoresTheScaleOfWeightsThatSumToOne(t *testing.T) {
+	const n = 1000
+	_, x := problem(1, n, 2, 2, synth.Laplace)
+	var bic []float64
+	for _, weights := range [][]float64{nil, slices.Repeat([]float64{1.0 / n}, n)} {
+		s, err := mogica.SelectSources(t.Context(), x, mogica.SelectOptions{Options: mogica.Options{Weights: weights}, Candidates: []int{2}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		bic = append(bic, s.Table[0].BIC)
+	}
+	near(t, "the weighted BIC", bic[1], bic[0], 0.1)
+}
