@@ -25,7 +25,7 @@ func (s tableShape) rand(problem int) *rand.Rand {
 }
 
 // problems returns how many problems of this size a case sums over.
-func (s tableShape) problems() int { return max(1, min(5, 1_000_000/(s.n*s.m))) }
+func (s tableShape) problems() int { return max(1, min(5, 1_700_000/(s.n*s.m))) }
 
 func normalMatrix(rng *rand.Rand, n, m int, deviation float64) *mat.Dense {
 	values := make([]float64, n*m)

@@ -85,12 +85,29 @@ func (c *correlation) loadings(noise []float64) (*mat.Dense, error) {
 
 // score returns the mean log-likelihood, and the inverse of W·Wᵀ + Ψ.
 func (c *correlation) score(w *mat.Dense, noise []float64) (float64, []float64) {
-	inverse, logDet := kernel.Product(w, w.T()).RawMatrix().Data, make([]float64, 1)
-	for i, psi := range noise {
-		inverse[i*c.p+i] += psi
+	inverse, logDet := c.invert(w, noise)
+	return -(float64(c.p)*log2Pi + logDet + floats.Dot(inverse, c.r)) / 2, inverse
+}
+
+// invert returns the inverse of W·Wᵀ + Ψ and ln of its determinant, or NaN.
+func (c *correlation) invert(w *mat.Dense, noise []float64) (inverse []float64, logDet float64) {
+	if c.p <= 16 || floats.Min(noise) < 1e-4 {
+		inverse, logDets := kernel.Product(w, w.T()).RawMatrix().Data, make([]float64, 1)
+		for i, psi := range noise {
+			inverse[i*c.p+i] += psi
+		}
+		kernel.InvertSPD(inverse, c.p, logDets)
+		return inverse, logDets[0]
 	}
-	kernel.InvertSPD(inverse, c.p, logDet) // a failure leaves NaN, which reaches the score
-	return -(float64(c.p)*log2Pi + logDet[0] + floats.Dot(inverse, c.r)) / 2, inverse
+	// Woodbury's identity is much quicker, but cancels near a Heywood case.
+	f := newFactors(make([]float64, c.p), w.RawMatrix().Data, noise)
+	weighted := mat.NewDense(c.k, c.p, f.weighted)
+	inverse = kernel.Product(weighted.T(), kernel.Product(mat.NewDense(c.k, c.k, f.cov), weighted)).RawMatrix().Data
+	floats.Scale(-1, inverse)
+	for i, precision := range f.precision {
+		inverse[i*c.p+i] += precision
+	}
+	return inverse, -2*f.logNorm - float64(c.p)*log2Pi
 }
 
 // sweep moves each noise variance in turn to its best value, given the loadings
@@ -160,7 +177,9 @@ func (c *correlation) search(ctx context.Context, control fit.Control) []float64
 	options := em.Options{Tol: searchTol, MaxIter: control.MaxIter}
 	field := make([]*em.Loop, cmp.Or(control.Starts, defaultStarts))
 	field[0] = em.NewLoop(c.step, start(0), options)
-	field[0].Advance(ctx, 2)
+	if field[0].Advance(ctx, 2); freedom(c.p, c.k) <= 0 {
+		field[0].Advance(ctx, mostSteps) // it may well explain everything
+	}
 	first, err := field[0].Result()
 	if err != nil {
 		return start(0) // refining it reports what is wrong
@@ -191,5 +210,5 @@ func (c *correlation) clearCut(noise []float64) bool {
 			strengths[h] += v * v / psi
 		}
 	}
-	return math.Sqrt(misfit) < max(floats.Min(strengths)/4, 1e-6)
+	return math.Sqrt(misfit) < max(floats.Min(strengths)/4, 1e-4)
 }

@@ -117,6 +117,13 @@ func TestFactorStepsClimbToTheFit(t *testing.T) {
 	}
 }
 
+func TestFAOfManyColumnsIsAFixedPointOfEM(t *testing.T) {
+	x := factorData(random(1), 500, 60, 4)
+	f := must(latent.FitFA(t.Context(), x, latent.FAOptions{Components: 4}))
+	near(t, "the status's score", f.Status().Score, must(f.Score(x)), 1e-9)
+	nearMatrix(t, "the covariance after a step", must(f.Step(x, latent.FactorHold{})).Covariance(), f.Covariance(), 1e-5)
+}
+
 func TestFactorModelsChooseTheirSize(t *testing.T) {
 	x := must(latent.NewPPCA(nil, normals(random(1), 12, 3), 0.5)).Sample(1000, 1)
 	near(t, "FA's size", float64(must(latent.FitFA(t.Context(), x, latent.FAOptions{})).Components()), 3, 0)

@@ -23,7 +23,7 @@ type KMeansOptions struct {
 	Weights    []float64 // one for each row; nil means that all are 1
 	Start      *KMeans   // the centres to begin from, in place of a search
 	Hold       []int     // the centres of Start that stay where they are
-	Starts     int       // the number of seedings to search; 0 means 6
+	Starts     int       // the number of seedings to search; 0 means 6, or 4 with many clusters
 	Seed       uint64
 	MaxIter    int     // 0 means 5000
 	Tol        float64 // the share of the inertia that is not worth gaining; 0 means 1e-5
@@ -36,7 +36,7 @@ type KMeansOptions struct {
 // It races several greedy k-means++ seedings, on a sample if the data are large,
 // moves centres out of poor optima, and refines the best on all the rows.
 func FitKMeans(ctx context.Context, x mat.Matrix, o KMeansOptions) (*KMeans, error) {
-	control := fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: cmp.Or(o.Tol, 1e-5), Starts: cmp.Or(o.Starts, 6), Progress: o.Progress}
+	control := fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: cmp.Or(o.Tol, 1e-5), Starts: o.Starts, Progress: o.Progress}
 	t, err := readTable(x, o.Weights, needs{complete: true})
 	if err = cmp.Or(err, control.Check()); err != nil {
 		return nil, err
@@ -103,6 +103,12 @@ func searchCentres(ctx context.Context, t *table, data *kernel.Data, k int, c fi
 		return newClusterer(data.Pack(), k)
 	}
 	const finalists = 4
+	if c.Starts == 0 {
+		c.Starts = 6
+		if k > 16 { // moving centres then does more than seeding again
+			c.Starts = finalists
+		}
+	}
 	n := max(1024, 96*k)
 	small := on(n)
 	field := small.search(ctx, c.Starts, c.Seed)

@@ -43,11 +43,15 @@ func newClusterer(data *kernel.Data, k int) *clusterer {
 	return c
 }
 
-// from returns a run from the centres. Acceleration pays only in long ones.
-func (c *clusterer) from(centres []float64, plain bool) clustering {
-	const searchTol = 1e-3
+// from returns a run from the centres. A rough one stops soon, and is too short to
+// gain from acceleration.
+func (c *clusterer) from(centres []float64, rough bool) clustering {
+	searchTol := 1e-3
+	if !rough {
+		searchTol = 1e-5
+	}
 	l := newLloyd(c.data, c.k, c.spread)
-	return clustering{em.NewLoop(l.step, centres, em.Options{Tol: searchTol, Plain: plain}), l}
+	return clustering{em.NewLoop(l.step, centres, em.Options{Tol: searchTol, Plain: rough}), l}
 }
 
 // seeded returns a run from greedy k-means++ centres.
@@ -67,7 +71,7 @@ func (c *clusterer) search(ctx context.Context, starts int, seed uint64) []clust
 func (c *clusterer) resume(ctx context.Context, earlier []clustering, seed uint64) []clustering {
 	field := make([]clustering, len(earlier))
 	opt.Each(len(field), func(i int) { field[i] = c.from(earlier[i].centres(), false) })
-	return c.race(ctx, field, 12, fit.Rand(seed, -3))
+	return c.race(ctx, field, 20, fit.Rand(seed, -3))
 }
 
 func (c *clusterer) race(ctx context.Context, field []clustering, steps int, rng *rand.Rand) []clustering {

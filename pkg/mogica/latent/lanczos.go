@@ -1,6 +1,7 @@
 package latent
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -38,9 +39,12 @@ func (s *rowSet) add(v []float64) {
 
 // addTo adds to v the combination of the rows that has the given coefficients.
 func (s *rowSet) addTo(v, coefficients []float64) {
-	for i, block := range s.blocks {
-		kernel.MulAdd(kernel.Row(v, i), coefficients, block)
-	}
+	job := kernel.Job{Cost: 4 * s.rows * width}                                                   // memory, not arithmetic, sets the pace
+	_ = kernel.For(context.Background(), len(s.blocks), job, func(_ *kernel.Worker, lo, hi int) { // fails only if cancelled
+		for i := lo; i < hi; i++ {
+			kernel.MulAdd(kernel.Row(v, i), coefficients, s.blocks[i])
+		}
+	})
 }
 
 // orthonormalise makes v a unit vector at right angles to the rows, which are
@@ -145,7 +149,7 @@ func (l *lanczos) mixes(values []float64) [][]float64 {
 
 // lanczosEigen is leadingEigen for a large matrix. It returns nil if it fails.
 func lanczosEigen(s []float64, n, k int) (values, vectors []float64) {
-	norm := floats.Norm(s, 2)
+	norm := frobenius(s)
 	l := &lanczos{matrix: newRowSet(n, n), basis: newRowSet(n, min(n, 3*k+16)), rng: fit.Rand(0, 0)}
 	v := l.matrix.vector()
 	for row := range slices.Chunk(s, n) {
@@ -187,7 +191,15 @@ func (l *lanczos) complete(values []float64, vectors *rowSet) bool {
 		return true
 	}
 	others := &lanczos{matrix: l.matrix, basis: vectors, next: vectors.random(l.rng), rng: l.rng}
-	others.grow(len(l.alpha))
+	others.grow(8 + len(l.alpha)/2) // a value settles at least twice as fast as its vector
 	rest := others.values()
 	return rest != nil && rest[0] <= values[k-1]+100*roundoff
+}
+
+// frobenius is floats.Norm(s, 2), which is slow, unless the squares are out of range.
+func frobenius(s []float64) float64 {
+	if squares := floats.Dot(s, s); squares > 1e-200 && squares < 1e200 {
+		return math.Sqrt(squares)
+	}
+	return floats.Norm(s, 2)
 }

@@ -1,0 +1,90 @@
+package latent
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// factorSums are the result of an E step, with u = (z, 1) and the residual
+// e = x − μ − W·E[z|x]. All are sums over the weighted rows.
+type factorSums struct {
+	logLikelihood []float64 // one entry
+	cross         []float64 // M×(K+1): e·E[u]ᵀ
+	squares       []float64 // e²
+	// outer is E[u]·E[u]ᵀ and spread is Cov[z|x]. The first of each is over all
+	// rows. If cells are missing, one follows for each column, over the rows that lack it.
+	outer, spread []float64
+}
+
+func (f *factors) sums(all []float64) factorSums {
+	m, k, u := f.m, f.k, f.k+1
+	rest := all[1+m*u+m:]
+	outer := len(rest) / (u*u + k*k) * u * u
+	return factorSums{all[:1], all[1 : 1+m*u], all[1+m*u : 1+m*u+m], rest[:outer], rest[outer:]}
+}
+
+// expect is the E step.
+func (f *factors) expect(rows kernel.Rows, missing bool) factorSums {
+	m, k, u, groups := f.m, f.k, f.k+1, 1
+	if missing {
+		groups += m
+	}
+	all := make([]float64, 1+m*u+m+groups*(u*u+k*k))
+	f.eachPosterior(rows, missing, all, func(sum []float64, b kernel.Block, p *factorPosterior) {
+		s := f.sums(sum)
+		s.logLikelihood[0] += floats.Dot(p.logProb, b.Weights)
+		weighted := p.spare[:u*width]
+		kernel.Weigh(weighted[:k*width], p.scores, b.Weights)
+		copy(weighted[k*width:], b.Weights)
+		kernel.Outer(s.cross, p.residuals, weighted)
+		kernel.Outer(s.outer[:k*u], p.scores, weighted)
+		kernel.Outer(s.outer[k*u:u*u], kernel.Ones(), weighted)
+		kernel.Times(p.residuals, p.residuals, p.residuals)
+		kernel.Outer(s.squares, b.Weights, p.residuals)
+		f.addGaps(s, b, p)
+	})
+	return f.sums(all)
+}
+
+// addGaps adds a block's posterior covariances, and the sums of its incomplete rows.
+func (f *factors) addGaps(s factorSums, b kernel.Block, p *factorPosterior) {
+	k, u := f.k, f.k+1
+	whole, z, outer := floats.Sum(b.Weights), filled(u, 1), make([]float64, u*u)
+	for _, run := range p.gaps.runs {
+		clear(outer)
+		for t := run.lo; t < run.hi; t++ {
+			for i := range k {
+				z[i] = p.scores[i*width+t]
+			}
+			for i, v := range z {
+				floats.AddScaled(part(outer, i, u), b.Weights[t]*v, z)
+			}
+		}
+		weight := outer[u*u-1]
+		whole -= weight
+		floats.AddScaled(s.spread[:k*k], weight, run.covs)
+		for _, j := range run.columns {
+			floats.Add(part(s.outer, 1+j, u*u), outer)
+			floats.AddScaled(part(s.spread, 1+j, k*k), weight, run.covs)
+		}
+	}
+	floats.AddScaled(s.spread[:k*k], whole, f.cov)
+}
+
+// present returns E[u·uᵀ] and Cov[z|x], summed over the rows that have column j,
+// or over all rows if j is −1.
+func (s factorSums) present(j, k int) (second, spread []float64) {
+	u := k + 1
+	second, spread = slices.Clone(s.outer[:u*u]), slices.Clone(s.spread[:k*k])
+	if j >= 0 && len(s.outer) > u*u {
+		floats.Sub(second, part(s.outer, 1+j, u*u))
+		floats.Sub(spread, part(s.spread, 1+j, k*k))
+	}
+	for i := range k {
+		floats.Add(second[i*u:][:k], part(spread, i, k))
+	}
+	return second, spread
+}
