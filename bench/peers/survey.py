@@ -93,14 +93,14 @@ def fit_attias(z: Array, a: Array, updates: int) -> Array:
 def fit_lewicki(z: Array, a: Array, updates: int) -> Array:
     (m, n), d = z.shape, a.shape[1]
     subsets, sample = np.array(list(itertools.combinations(range(d), m))), np.arange(n)
-    for _ in range(updates):
+    for left in range(updates, 0, -1):
         inverses = np.linalg.inv(a[:, subsets].transpose(1, 0, 2))
         candidates = (inverses.reshape(-1, m) @ z).reshape(-1, m, n)
         best = np.abs(candidates).sum(axis=1).argmin(axis=0)
         s = np.zeros((d, n))
         for j in range(m):
             s.ravel()[subsets[:, j].take(best) * n + sample] = candidates.take((best * m + j) * n + sample)
-        a = a + 0.1 * a @ (np.tanh(10 * s) @ s.T / n - np.eye(d))
+        a = a + 0.1 * min(1, 2 * left / updates) * a @ (np.tanh(10 * s) @ s.T / n - np.eye(d))
     return a
 
 

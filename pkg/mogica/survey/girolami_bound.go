@@ -114,15 +114,23 @@ func (s *sweep) addValue(sum, weights []float64) {
 	kernel.Outer(sum, total, weights)
 }
 
+// boundMoments are the moments of Girolami's E step. Without noise, row i of the
+// second moments is divided by the new ξ_i, and stiffness holds ⟨ξ_j²/ξ_i⟩, which
+// is how sharply F bends as a little of source j is added to source i.
+type boundMoments struct {
+	moments
+	stiffness []float64 // D×D
+}
+
 // expect is the E step. It stores better widths for every sample in improved, and returns
 // the mean of F before the last improvement, with that posterior's moments.
-// Without noise, row i of the second moments is divided by the new ξ_i.
-func (f *bound) expect(ctx context.Context, data *kernel.Data, improved, widths []float64, sweeps int) (float64, moments, error) {
-	cut := func(sums []float64) (e moments, explained, diagonal []float64) {
-		rest := sums[1+f.r*f.d:]
-		return moments{sums[1:][:f.r*f.d], rest[:f.d*f.d]}, rest[f.d*f.d:][:f.d*f.d], rest[2*f.d*f.d:]
+func (f *bound) expect(ctx context.Context, data *kernel.Data, improved, widths []float64, sweeps int) (float64, boundMoments, error) {
+	cut := func(sums []float64) (e boundMoments, explained, diagonal []float64) {
+		rest, square := sums[1+f.r*f.d:], f.d*f.d
+		e = boundMoments{moments{sums[1:][:f.r*f.d], rest[:square]}, rest[square:][:square]}
+		return e, rest[2*square:][:square], rest[3*square:]
 	}
-	sums := make([]float64, 1+f.d*(f.r+2*f.d+1))
+	sums := make([]float64, 1+f.d*(f.r+3*f.d+1))
 	err := data.Each(ctx, f.job(sweeps, sums), func(w *kernel.Worker, b kernel.Block) {
 		s, from, kept := f.newSweep(w.Scratch), widths[b.Start*f.d:], improved[b.Start*f.d:][:f.d*kernel.Width]
 		for range sweeps {
@@ -142,6 +150,8 @@ func (f *bound) expect(ctx context.Context, data *kernel.Data, improved, widths 
 			}
 			kernel.Times(weighted, s.widths, weights)
 			kernel.Outer(diagonal, kernel.Ones(), weighted)
+			kernel.Times(weighted, kept, kept)
+			kernel.Outer(e.stiffness, weights, weighted)
 		}
 		kernel.Times(weighted, s.mean, weights)
 		kernel.Outer(e.cross, b.X, weighted)

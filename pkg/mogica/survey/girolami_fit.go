@@ -29,7 +29,6 @@ type GirolamiOptions struct {
 
 const (
 	girolamiTol    = 1e-7
-	girolamiRate   = 0.2
 	girolamiSweeps = 2
 )
 
@@ -112,47 +111,55 @@ func (f *girolamiFit) update(ctx context.Context, next, params []float64) (float
 		return 0, err
 	}
 	if copy(next[f.r*f.d:], noise); f.learnNoise {
-		err = f.updateNoise(next[f.r*f.d:], flat(moved), e)
+		err = f.updateNoise(next[f.r*f.d:], flat(moved), e.moments)
 	}
 	return score, err
 }
 
-// move stores the next A in dst. The natural gradient's step and EM's both have
-// the form L·G·S⁻¹, where G is the bound's gradient and L and S are positive
-// definite. To keep the lengths equal, G and the step each lose the part that
-// would make them differ, and the step still climbs.
-func (f *girolamiFit) move(dst, a *mat.Dense, noise []float64, e moments) error {
-	pull := product(a, mat.NewDense(f.d, f.d, e.second)) // becomes L·G
-	var left mat.Matrix
-	if len(noise) == 0 {
-		left = product(a, a.T())
-		pull.Sub(pull, a)
-	} else {
-		left = mat.NewDense(f.r, f.r, noise)
-		pull.Sub(mat.NewDense(f.r, f.d, e.cross), pull)
+// move stores the next A in dst. The step is a positive definite map of the
+// bound's gradient G. To keep the lengths equal, G and the step each lose the part
+// that would make them differ, and the step still climbs.
+func (f *girolamiFit) move(dst, a *mat.Dense, noise []float64, e boundMoments) error {
+	gradient, err := f.gradient(a, noise, e.moments)
+	if err != nil {
+		return err
 	}
 	if f.equalLengths {
-		if err := pull.Solve(left, pull); err != nil {
-			return err
-		}
-		pull = product(left, keepingLengthsEqual(pull, a))
+		keepingLengthsEqual(gradient, a)
 	}
 	if len(noise) == 0 {
-		dst.Scale(girolamiRate, pull)
-	} else if err := f.updateMixing(flat(dst), moments{flat(pull), e.second}); err != nil {
-		return err
+		// The natural gradient is A·AᵀG. No one rate suits all of its entries: the
+		// sparser the sources, the smaller the steps must be.
+		relative := product(a.T(), gradient)
+		for i, stiffness := range e.stiffness {
+			flat(relative)[i] /= 1 + stiffness
+		}
+		dst.Mul(a, relative)
+	} else { // EM's step is ΣG⟨m·mᵀ + χ⟩⁻¹
+		err = f.updateMixing(flat(dst), moments{flat(product(mat.NewDense(f.r, f.r, noise), gradient)), e.second})
 	}
 	if f.equalLengths {
 		keepingLengthsEqual(dst, a)
 		defer equaliseColumns(dst)
 	}
 	dst.Add(dst, a)
-	return nil
+	return err
+}
+
+// gradient returns the bound's gradient in A, from the E step.
+func (f *girolamiFit) gradient(a *mat.Dense, noise []float64, e moments) (*mat.Dense, error) {
+	g := product(a, mat.NewDense(f.d, f.d, e.second))
+	if len(noise) == 0 {
+		g.Sub(g, a)
+		return g, g.Solve(product(a, a.T()), g)
+	}
+	g.Sub(mat.NewDense(f.r, f.d, e.cross), g)
+	return g, g.Solve(mat.NewDense(f.r, f.r, noise), g)
 }
 
 // keepingLengthsEqual changes step, in place and as little as it can, so that it
 // lengthens all the equally long columns of a alike.
-func keepingLengthsEqual(step, a *mat.Dense) *mat.Dense {
+func keepingLengthsEqual(step, a *mat.Dense) {
 	_, d := a.Dims()
 	squares := floats.Dot(flat(a), flat(a))
 	common := floats.Dot(flat(step), flat(a)) / squares
@@ -160,7 +167,6 @@ func keepingLengthsEqual(step, a *mat.Dense) *mat.Dense {
 		column := step.ColView(i).(*mat.VecDense)
 		column.AddScaledVec(column, common-mat.Dot(column, a.ColView(i))*float64(d)/squares, a.ColView(i))
 	}
-	return step
 }
 
 // equaliseColumns gives every column of a their root-mean-square length.

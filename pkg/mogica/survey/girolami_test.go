@@ -3,13 +3,16 @@ package survey
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/synth"
 )
 
 func TestGirolamiIsALowerBound(t *testing.T) {
@@ -89,5 +92,18 @@ func TestEqualLengthsSaveAColumn(t *testing.T) {
 	}
 	if lost == 0 {
 		t.Error("free lengths lost no column, so these problems show nothing")
+	}
+}
+
+// Sizes spread over decades, as in speech, make any fixed rate overshoot.
+func TestGirolamiClimbsOnVerySparseSources(t *testing.T) {
+	heavy := func(rng *rand.Rand, _ int) float64 { return rng.NormFloat64() * math.Exp(2*rng.NormFloat64()) }
+	for _, m := range []int{2, 3} {
+		rng := fit.Rand(4, m)
+		a := synth.Mixing(rng, m, 3, 30)
+		x := synth.Mix(synth.Sources(rng, 3000, 3, heavy), a)
+		model := must(FitGirolami(t.Context(), x, GirolamiOptions{Options: Options{Sources: 3}}))
+		neverFalls(t, "the bound", model.Status().Trace)
+		near(t, "the worst angle", floats.Max(must(mogica.ColumnAngles(a, model.Mixing()))), 0, 3)
 	}
 }

@@ -33,7 +33,8 @@ type LewickiOptions struct {
 	NoiseVariance float64
 	// Beta is the sharpness β of the smoothed prior. 0 means 10.
 	Beta float64
-	// Rate is the learning rate η. 0 means 0.1.
+	// Rate is the learning rate η. 0 means 0.1. It falls evenly to zero over the
+	// second half of the schedule, since on very sparse sources a fixed rate jitters.
 	Rate float64
 	// Steps is the length of the schedule. 0 means 300.
 	Steps int
@@ -65,8 +66,8 @@ func FitLewicki(ctx context.Context, x mat.Matrix, o LewickiOptions) (*Lewicki, 
 	if err = cmp.Or(errNoise, err); err != nil {
 		return nil, err
 	}
-	beta := cmp.Or(o.Beta, lewickiBeta)
-	params, status, err := p.schedule(ctx, p.lewickiUpdate(noise, beta, cmp.Or(o.Rate, lewickiRate)), flat(a), cmp.Or(o.Steps, lewickiSteps))
+	beta, steps := cmp.Or(o.Beta, lewickiBeta), cmp.Or(o.Steps, lewickiSteps)
+	params, status, err := p.schedule(ctx, p.lewickiUpdate(noise, beta, cmp.Or(o.Rate, lewickiRate), steps), flat(a), steps)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,8 @@ func FitLewicki(ctx context.Context, x mat.Matrix, o LewickiOptions) (*Lewicki, 
 	return model, cmp.Or(err, status.Err(ctx))
 }
 
-func (p *problem) lewickiUpdate(noise []float64, beta, rate float64) update {
+func (p *problem) lewickiUpdate(noise []float64, beta, rate float64, steps int) update {
+	left := steps
 	return func(ctx context.Context, next, params []float64) (float64, error) {
 		code, err := newSparseCode(mat.NewDense(p.r, p.d, params), noise, beta)
 		if err != nil {
@@ -88,7 +90,9 @@ func (p *problem) lewickiUpdate(noise []float64, beta, rate float64) update {
 		})
 		floats.Scale(1/p.data.TotalWeight(), sums)
 		drift := mat.NewDense(p.d, p.d, addDiagonal(sums[1:], p.d, -1))
-		floats.AddScaledTo(next, params, rate, flat(product(mat.NewDense(p.r, p.d, params), drift)))
+		eta := rate * min(1, 2*float64(left)/float64(steps))
+		left--
+		floats.AddScaledTo(next, params, eta, flat(product(mat.NewDense(p.r, p.d, params), drift)))
 		return sums[0], err
 	}
 }

@@ -45,7 +45,7 @@ func TestSquareLewickiClimbsTheLikelihood(t *testing.T) {
 	x, _ := mixed(3, 400, 3, 3)
 	p := must(prepare(x, Options{}))
 	a, next := p.lines(2), make([]float64, 9)
-	must(p.lewickiUpdate(nil, 1e9, rate)(t.Context(), next, flat(a)))
+	must(p.lewickiUpdate(nil, 1e9, rate, 1)(t.Context(), next, flat(a)))
 	gradient := slopeOf(func(a []float64) float64 {
 		var w mat.Dense
 		if err := w.Inverse(mat.NewDense(3, 3, a)); err != nil {

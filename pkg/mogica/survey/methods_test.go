@@ -134,7 +134,7 @@ func TestAnIterationAllocatesNothingPerSample(t *testing.T) {
 		params := must(attias.start(0))
 		w := must(p.startShriki(0, true))
 		for _, step := range []func(){
-			func() { must(p.lewickiUpdate(nil, 10, 0.1)(t.Context(), next[:6], a)) },
+			func() { must(p.lewickiUpdate(nil, 10, 0.1, 1)(t.Context(), next[:6], a)) },
 			func() { must(p.newGirolamiFit(GirolamiOptions{}).update(t.Context(), next[:6], a)) },
 			func() { must(attias.update(t.Context(), next[:len(params)], params)) },
 			func() { p.shrikiGradient(t.Context(), w, next[:len(w)]) },
