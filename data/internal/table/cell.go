@@ -150,6 +150,9 @@ func dropGroupMark(r rune) rune {
 	return -1
 }
 
+// hasFraction is false for a whole number, and for NaN.
+func hasFraction(v float64) bool { return math.Abs(v-math.Trunc(v)) > 0 }
+
 func isMissing(cell string) bool {
 	switch cell {
 	case "", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null", "None", "-", "?", ".":

@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // unit matches the usual contents of a units row.
-var unit = pattern(`^(\[.*\]|\(.*\)|(?i:units?|sec(ond)?s?|min(ute)?s?|h|hours?|volts?|counts?|a\.?u\.?|deg\w*|hh:mm:ss.*)|` +
+var unit = pattern(`^(\[.*\]|\(.*\)|(?i:units?|sec(ond)?s?|min(ute)?s?|h|hours?|volts?|counts?|a\.?u\.?|deg\w*|hh:mm:ss.*|` +
+	`(milli|micro)(volt|second)s?|celsius|kelvin|percent|pixels?|psi|atm|lbs?|ft|mph|(unit|dimension)less|\w+ per \w+)|` +
 	`%|°[CF]?|\p{Sc}|ppm|dB|rpm|bpm|mmHg|EUR|USD|[fpnuµμmcdhkMG]?(V|v|A|T|g|m|s|S|N|W|J|K|L|l|Hz|Pa|mol|rad|bar|Ω)(\^?[23²³])?(/\S+)?)$`)
 
 // mostly reports whether more than half of a row's numeric columns hold a number or, if not numbers, a word.
@@ -59,6 +63,9 @@ func (t *table) findHeader(rows []row) (header, start int, err error) {
 	}
 	if named, err := t.isNumberedNames(rows[first:]); named || err != nil {
 		return first, first + 1, err
+	}
+	if t.standsApart(rows[first], rows[first+1:]) {
+		return 0, 0, t.namesOrData(rows[first])
 	}
 	if first > 0 && t.isShortNames(rows[first-1], rows[first]) {
 		return first - 1, first, nil // for takeNames to refuse
@@ -168,14 +175,53 @@ func (t *table) isNumberedNames(rows []row) (bool, error) {
 	fromZero, corner := run[0] == 0 && run[1] == 1, !firstKind.isNumber() && t.numeric[0]
 	fractions := slices.ContainsFunc(rows[1:], func(r row) bool {
 		v, _ := t.numbers.read(r.cells[len(r.cells)-1])
-		return math.Abs(v-math.Trunc(v)) > 0
+		return hasFraction(v)
 	})
 	switch {
 	case corner && (run[0] <= 1 || firstKind == missing), fromZero && fractions && len(run) > 2:
 		return true, nil
 	case fromZero && (fractions || len(run) > 3 && len(rows) > 10), run[0] >= 100 && fractions:
-		return false, fmt.Errorf("%s %d, %.40q, may be names or data; set Options.Header or Options.NoHeader",
-			t.lineWord, rows[0].line, strings.Join(rows[0].cells, " | "))
+		return false, t.namesOrData(rows[0])
 	}
 	return false, nil
+}
+
+// standsApart reports whether a first row of numbers may be names, such as years,
+// wavelengths or 1, 2, 3: they rise, and each is unlike all the numbers below it.
+func (t *table) standsApart(first row, below []row) bool {
+	const enough = 10 // rows to compare with
+	found, last := 0, math.Inf(-1)
+	for j, cell := range first.cells[:min(len(first.cells), t.width)] {
+		v, k := t.numbers.read(cell)
+		if !k.isNumber() {
+			continue
+		}
+		column := t.numbersIn(below, j)
+		if found++; len(column) < enough || v <= last {
+			return false
+		}
+		low, high := slices.Min(column), slices.Max(column)
+		ordinal := cell == strconv.Itoa(found) && floats.Count(hasFraction, column) > len(column)*3/4
+		if last = v; !ordinal && v <= 2*high-low {
+			return false
+		}
+	}
+	return found > 1
+}
+
+// numbersIn returns the numbers in column j of the rows.
+func (t *table) numbersIn(rows []row, j int) (column []float64) {
+	for _, r := range rows {
+		if j < len(r.cells) {
+			if v, k := t.numbers.read(r.cells[j]); k.isNumber() {
+				column = append(column, v)
+			}
+		}
+	}
+	return column
+}
+
+func (t *table) namesOrData(r row) error {
+	return fmt.Errorf("%s %d, %.40q, may be names or data; set Options.Header or Options.NoHeader",
+		t.lineWord, r.line, strings.Join(r.cells, " | "))
 }

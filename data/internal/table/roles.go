@@ -3,9 +3,9 @@ package table
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/data/dataset"
@@ -37,7 +37,7 @@ func (t *table) assemble(b *body) (*dataset.Set, error) {
 	if len(b.values) == 0 {
 		return nil, errors.New("the table has no rows of data")
 	}
-	all := mat.NewDense(len(b.values)/t.width, t.width, b.values)
+	all := t.withoutSums(mat.NewDense(len(b.values)/t.width, t.width, b.values))
 	channels, err := names.Find(t.names, t.Channels)
 	if err != nil {
 		return nil, fmt.Errorf("in Options.Channels: %w", err)
@@ -86,7 +86,7 @@ func (t *table) roleOf(j int, all *mat.Dense, c *tally, needsClock bool) (role, 
 		return channel, nil
 	case words > 0 && (len(t.Channels) > 0 || indexName().MatchString(name)):
 		return label, nil
-	case words > c.numbers() && !quantity().MatchString(tidy(c.first[word].cell)):
+	case words > c.numbers() && !quantity().MatchString(tidy(c.first[word].cell)) && !isMeasured(all, j, c):
 		if c.numbers() > 0 {
 			t.notef("column %q is a label: %d of its cells are text and only %d are numbers", name, words, c.numbers())
 		}
@@ -101,6 +101,11 @@ func (t *table) roleOf(j int, all *mat.Dense, c *tally, needsClock bool) (role, 
 	return t.numericRole(j, all.ColView(j), needsClock), nil
 }
 
+// isMeasured reports whether a column that is mostly words has too many fractions to be text.
+func isMeasured(all *mat.Dense, j int, c *tally) bool {
+	return 10*c.numbers() >= c.count[word] && floats.Count(hasFraction, mat.Col(nil, j, all)) >= 3
+}
+
 // numericRole tells times, row numbers and numbered classes from channels.
 func (t *table) numericRole(j int, column mat.Vector, needsClock bool) role {
 	const enough = 10 // rows, before a run of numbers counts as a pattern
@@ -110,7 +115,7 @@ func (t *table) numericRole(j int, column mat.Vector, needsClock bool) role {
 		return channel
 	}
 	values := mat.Col(nil, 0, column)
-	whole := !slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v-math.Trunc(v)) > 0 })
+	whole := !slices.ContainsFunc(values, hasFraction)
 	step, even := evenStep(values)
 	counts := even && step == 1
 	named := timeName().MatchString(name) || long && (j == 0 || even) && timeWord().MatchString(name)
@@ -164,7 +169,7 @@ func (t *table) checkNumeric(j int, all *mat.Dense, c *tally) error {
 	if c.count[grouped] == 0 || t.Decimal != 0 {
 		return nil
 	}
-	if !t.numbers.sure || slices.ContainsFunc(mat.Col(nil, j, all), func(v float64) bool { return math.Abs(v-math.Trunc(v)) > 0 }) {
+	if !t.numbers.sure || slices.ContainsFunc(mat.Col(nil, j, all), hasFraction) {
 		return fmt.Errorf("%s may hold a decimal mark or a mark between thousands; set Options.Decimal to '.' or ','", at(grouped))
 	}
 	t.notef("%s is read as a whole number, with a mark between thousands", at(grouped))
@@ -172,14 +177,15 @@ func (t *table) checkNumeric(j int, all *mat.Dense, c *tally) error {
 }
 
 func (t *table) takeLabels(set *dataset.Set, columns []int) error {
-	text, err := t.readText(columns, set.X.RawMatrix().Rows)
+	rows := set.X.RawMatrix().Rows
+	text, err := t.readText(columns, rows)
 	if err != nil {
 		return err
 	}
 	for k, j := range columns {
-		set.Labels = append(set.Labels, dataset.Label{Name: t.names[j], Values: text[k]})
+		set.Labels = append(set.Labels, dataset.Label{Name: t.names[j], Values: text[k][:rows]})
 		if set.Time == nil && set.Rate == 0 {
-			t.takeStamps(set, t.names[j], text[k])
+			t.takeStamps(set, t.names[j], text[k][:rows])
 		}
 	}
 	return nil

@@ -1,6 +1,11 @@
 package table
 
-import "slices"
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
 
 var (
 	// summaryWord matches the label of a row that sums up the others.
@@ -49,4 +54,35 @@ func summaryLabel(cells []string) string {
 		}
 	}
 	return ""
+}
+
+// withoutSums leaves out a last row, however it is labelled, in which every number is the sum of its column.
+func (t *table) withoutSums(all *mat.Dense) *mat.Dense {
+	const enough = 10 // rows, before that cannot be chance
+	last, sums := all.RawMatrix().Rows-1, 0
+	if last < enough {
+		return all
+	}
+	for j, v := range all.RawRowView(last) {
+		if math.IsNaN(v) {
+			continue
+		}
+		sum := 0.0
+		for i := range last {
+			if above := all.At(i, j); !math.IsNaN(above) {
+				sum += above
+			}
+		}
+		if !(math.Abs(sum-v) <= 1e-9*math.Abs(sum)) || math.IsInf(sum, 0) {
+			return all
+		}
+		if math.Abs(v) > 1 || hasFraction(v) { // a lone 0 or 1 is a sum too easily
+			sums++
+		}
+	}
+	if sums < 2 {
+		return all
+	}
+	t.notef("left out the last row, which holds the sums of those above")
+	return all.Slice(0, last, 0, t.width).(*mat.Dense)
 }

@@ -203,6 +203,25 @@ func TestCountersAndClocksUnderAnyNameAreNotChannels(t *testing.T) {
 	}
 }
 
+func TestRowsThatOnlyLookLikeSamples(t *testing.T) {
+	rows := generate("", 20, func(i int) string { return fmt.Sprintf("p%d,%d.25,%d.5", i, i%3, i%2) })
+	for text, want := range map[string]string{
+		"who,1,2\n" + rows:                                  "Options.Header",
+		"who,450.5,455.5\n" + rows:                          "Options.Header",
+		"who,0.5,1.5\n" + rows:                              "21 rows",
+		"who,a,b\n" + rows + ",24,20\n":                     "20 rows",
+		"who,a,b\n" + rows + "All sites,24,20\n":            "20 rows",
+		"who,a,b\n" + rows + "last,24,21\n":                 "21 rows",
+		"who,a,b\n,Celsius,mg per dL\n" + rows:              "channels: a, b",
+		"who,a,b\n" + rows + strings.Repeat("q,1,nd\n", 30): "Options.Missing",
+	} {
+		set, err := Text(text, Options{})
+		if got := fmt.Sprint(set, err); !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
+
 func TestLongTablesKeepTheirOrderAndLineNumbers(t *testing.T) {
 	const rows = 40000
 	text := generate("note,a\n", rows, func(i int) string { return fmt.Sprintf("\"row\n%d\",%d.5", i, -i) })
