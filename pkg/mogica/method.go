@@ -25,10 +25,18 @@ const (
 	// ExactSum adds up every term of the prior: K^D of them for an IMoG.
 	ExactSum Method = "exact sum"
 	// MeanField approximates p_A's posterior and likelihood under an IMoG
-	// prior, at a cost that is polynomial in the number of sources.
+	// prior, at a cost that is polynomial in the number of sources. It uses
+	// expectation propagation, so Score is an estimate and no bound: for sparse
+	// sources it is a few hundredths of a nat too high for each channel, and for
+	// exactly sparse ones it may be further off either way. Gradient is as
+	// approximate. The fit takes random steps on batches, an iteration being 25 of
+	// them. With more sources than channels it needs most to be peaked.
 	MeanField Method = "mean field"
 	// Sampling estimates p_W's normaliser under an IMoG prior by Monte Carlo,
-	// at a cost that is polynomial in the number of sources.
+	// at a cost that is polynomial in the number of sources. The estimate is made
+	// when first needed, is the same every time and is saved with the model; LogZ
+	// gives its error. The fit takes random steps on batches, an iteration being
+	// 100 of them, and Sample draws from Markov chains.
 	Sampling Method = "sampling"
 )
 

@@ -68,26 +68,36 @@ func Expected(m scalar.Mixture) Sums {
 type Step struct {
 	Rate  float64 // the part of a full step to take
 	Floor float64 // the least variance, as a part of the mixture's own
-	Means bool    // the means move too
+	// Samples is the number that the sums are over, or 0 for so many that all are sure.
+	// A component that few of them belong to moves less, or chance would drive it away.
+	Samples int
+	Means   bool // the means move too
 }
 
 const (
 	longestStep = 1    // before Rate applies: in logarithms, or in deviations for a mean
+	fewSamples  = 100  // a component with this many takes half a step
 	leastWeight = 1e-3 // keeps a component alive
 )
 
 // Apply returns m moved so that the model's Sums come closer to the data's.
 func (s Step) Apply(m scalar.Mixture, data, model Sums) scalar.Mixture {
-	step := func(gradient, information float64) float64 {
-		return s.Rate * max(-longestStep, min(longestStep, gradient/(information+1e-12)))
+	var few float64
+	if s.Samples > 0 {
+		few = fewSamples / float64(s.Samples)
 	}
 	next, floor := m.Clone(), s.Floor*m.Variance()
 	for k, variance := range m.Variances {
 		d, e := data.at(k), model.at(k)
-		next.Weights[k] = max(m.Weights[k]*math.Exp(step(d.share-e.share, (d.share+e.share)/2)), leastWeight)
-		next.Variances[k] = max(variance*math.Exp(step(d.byVariance-e.byVariance, variance*d.varianceInfo)), floor)
+		step := func(gradient, information, share float64) float64 {
+			information *= 1 + few/(share+1e-12)
+			return s.Rate * max(-longestStep, min(longestStep, gradient/(information+1e-12)))
+		}
+		share := (d.share + e.share) / 2
+		next.Weights[k] = max(m.Weights[k]*math.Exp(step(d.share-e.share, share, share)), leastWeight)
+		next.Variances[k] = max(variance*math.Exp(step(d.byVariance-e.byVariance, variance*d.varianceInfo, d.share)), floor)
 		if deviation := math.Sqrt(variance); s.Means {
-			next.Means[k] += deviation * step(d.byMean-e.byMean, deviation*d.meanInfo)
+			next.Means[k] += deviation * step(d.byMean-e.byMean, deviation*d.meanInfo, d.share)
 		}
 	}
 	floats.Scale(1/floats.Sum(next.Weights), next.Weights)

@@ -196,7 +196,7 @@ func (l *learner) step(ctx context.Context) error {
 	}
 	l.Move(mat.DenseCopyOf(data.W.T()), l.rate, momentum)
 	if !l.problem.HoldPriors {
-		l.LearnPriors(blur.Step{Rate: l.rate, Floor: softness}, l.tied, data.Experts, model.Experts)
+		l.LearnPriors(blur.Step{Rate: l.rate, Floor: softness, Samples: l.batch}, l.tied, data.Experts, model.Experts)
 	}
 	return nil
 }

@@ -120,7 +120,7 @@ func (c *climber) adjust(e *Engine, g Gradient) {
 		}
 	}
 	if !kept {
-		c.LearnPriors(blur.Step{Rate: rate, Floor: c.softness}, c.tied, g.Priors, c.Expected())
+		c.LearnPriors(blur.Step{Rate: rate, Floor: c.softness, Samples: c.batch}, c.tied, g.Priors, c.Expected())
 		c.standardise(factors)
 	}
 	average := math.Sqrt(float64(e.m) / float64(e.d)) // for white data
@@ -163,11 +163,16 @@ func (e *Engine) turn(g Gradient) *mat.Dense {
 	kernel.InvertSPD(information.RawMatrix().Data, e.m, []float64{0})
 	step := kernel.Product(e.fromBasis, kernel.Product(information, informed))
 	// ⟨ssᵀ⟩ is diag(variance) + mean·meanᵀ, which Sherman and Morrison's formula inverts.
-	offsets := floats.DivTo(make([]float64, e.d), e.mean, e.variance)
+	// A source that was louder than its prior expects would otherwise overshoot.
+	variance := make([]float64, e.d)
+	for i, mean := range e.mean {
+		variance[i] = max(e.variance[i], g.power[i]-mean*mean)
+	}
+	offsets := floats.DivTo(make([]float64, e.d), e.mean, variance)
 	for j := range e.m {
 		row := step.RawRowView(j)
 		shared := floats.Dot(row, offsets) / (1 + floats.Dot(e.mean, offsets))
-		floats.Div(row, e.variance)
+		floats.Div(row, variance)
 		floats.AddScaled(row, -shared, offsets)
 	}
 	return step

@@ -21,8 +21,10 @@ const (
 	refineRounds = 4
 	fitRate      = 0.1
 
-	// The most work, M²D, at which a fit affords particles, and Propagation at all.
-	particleWork = 12 * 12 * 32
+	// The most work, M²D, at which a fit affords particles in the repair, particles
+	// in the refinement, and Propagation at all.
+	repairWork   = 12 * 12 * 32
+	particleWork = 16 * 16 * 48
 	separateWork = 64 * 64 * 160
 )
 
@@ -123,9 +125,15 @@ func (c *climber) probe(ctx context.Context) float64 {
 // repair races the model against copies in which the least useful column has
 // been moved, until several in a row have lost.
 func (f *fitter) repair(ctx context.Context) {
-	patience := 1 + 48/max(f.Sources, 24)
-	if f.work() <= particleWork {
-		patience = min(8, 4*particleWork/f.work())
+	if !f.HoldPriors && f.log.Open(ctx) && f.best.freeMeans(ctx) {
+		// Skewed sources point either way, so they cannot share a prior. Others go on
+		// sharing one for now, which keeps a rare loud sample from upsetting any of them.
+		f.best.tied, f.best.keepPriors = false, false
+		f.best.Advance(ctx, 2)
+	}
+	patience, rate := 1+48/max(f.Sources, 24), fitRate/2
+	if f.work() <= repairWork {
+		patience, rate = min(8, 4*repairWork/f.work()), fitRate
 		f.best.scheme, f.best.softness = Scheme{Method: Propagation, Sweeps: 4, Part: 0.6, Reach: 1, Particles: 4}, 0.01
 	}
 	for tries, losses := 0, 0; tries < 2*(f.Sources-f.Data.Dim()) && losses < patience && f.log.Open(ctx); tries++ {
@@ -133,7 +141,7 @@ func (f *fitter) repair(ctx context.Context) {
 		if !trial.moveWeakest(losses, f.rng) {
 			return
 		}
-		f.best.rate, trial.rate = fitRate, fitRate
+		f.best.rate, trial.rate = rate, rate
 		pair := []*climber{f.best, trial}
 		opt.AdvanceAll(ctx, pair, 2)
 		f.best.rate, trial.rate = fitRate/3, fitRate/3
@@ -173,6 +181,9 @@ func (c *climber) moveWeakest(attempt int, rng *rand.Rand) bool {
 	free = slices.DeleteFunc(free, func(i int) bool { return i == weakest })
 	slices.SortStableFunc(free, func(i, j int) int { return cmp.Compare(strength[j], strength[i]) })
 	strong, r := free[attempt*2/3%len(free)], a.RawMatrix().Rows
+	if !c.problem.HoldPriors {
+		c.SharePrior(weakest, strong)
+	}
 	ratio := math.Sqrt(c.Priors[strong].Variance() / c.Priors[weakest].Variance())
 	for j := range r {
 		half, apart := a.At(j, strong)/math.Sqrt2, 0.2*rng.NormFloat64()*math.Sqrt(gram.At(strong, strong)/float64(r))
@@ -207,12 +218,14 @@ func (f *fitter) refine(ctx context.Context) {
 	}
 }
 
-// freeMeans lets the means of the components move in those priors that need it.
-func (c *climber) freeMeans(ctx context.Context) {
-	n := min(c.pool.Count(), float64(8*c.batch))
-	if e, err := c.engine(); err == nil {
-		if g, err := e.Gradient(ctx, c.pool.Batch(int(n), 0)); err == nil {
-			c.FreeMeans(g.Priors, c.Expected(), n)
-		}
+// freeMeans lets the means of the components move in those priors that need it,
+// and reports whether over a quarter do.
+func (c *climber) freeMeans(ctx context.Context) bool {
+	e, err := c.engine()
+	if err != nil {
+		return false
 	}
+	n := min(c.pool.Count(), 1<<14)
+	g, err := e.Gradient(ctx, c.pool.Batch(int(n), 0))
+	return err == nil && 4*c.FreeMeans(g.Priors, c.Expected(), n) > len(c.Priors)
 }

@@ -74,30 +74,33 @@ type Gradient struct {
 
 	// In the engine's basis: the derivative in A, and ⟨uuᵀ⟩.
 	inBasis, information *mat.Dense
+	power                []float64 // each source's mean square
 }
 
 // Gradient differentiates Score, for Propagation and Pooled. It holds the sites
 // still, which is exact where they have converged within their Reach.
 func (e *Engine) Gradient(ctx context.Context, data *kernel.Data) (Gradient, error) {
 	priors := e.d * blur.SumsLen(e.priors)
-	sums := make([]float64, 1+e.m*(e.d+e.m)+priors+e.gaussian.pullLen())
+	sums := make([]float64, 1+e.m*(e.d+e.m)+priors+e.d+e.gaussian.pullLen())
 	err := data.Each(ctx, kernel.Job{Cost: e.cost(), Scratch: e.scratch(), Sum: sums}, func(w *kernel.Worker, b kernel.Block) {
-		score, push, information, byPrior, pull := e.cut(w.Sum, e.m, priors)
+		score, push, information, byPrior, rest := e.cut(w.Sum, e.m, priors)
 		s := e.newState(w.Scratch, b)
 		e.infer(&s, byPrior, b.Weights)
 		score[0] += floats.Dot(s.logProb, b.Weights)
 		kernel.Weigh(s.residual, s.u, b.Weights)
 		kernel.Outer(push, s.residual, s.mean)
 		kernel.SymOuter(information, s.residual, s.u)
-		e.gaussian.addPull(pull, &s, b.Weights)
+		kernel.Times(s.mean, s.mean, s.mean)
+		kernel.Outer(rest[:e.d], s.mean, b.Weights)
+		e.gaussian.addPull(rest[e.d:], &s, b.Weights)
 	})
 	floats.Scale(1/data.TotalWeight(), sums)
-	score, push, information, byPrior, pullSums := e.cut(sums, e.m, priors)
+	score, push, information, byPrior, rest := e.cut(sums, e.m, priors)
 	kernel.Mirror(information, e.m)
-	pull := e.gaussian.pull(pullSums).RawMatrix().Data
+	pull := e.gaussian.pull(rest[e.d:]).RawMatrix().Data
 	floats.Sub(push, pull)
 	g := Gradient{
-		Score: score[0], Priors: e.splitPriors(byPrior),
+		Score: score[0], Priors: e.splitPriors(byPrior), power: rest[:e.d],
 		inBasis: mat.NewDense(e.m, e.d, push), information: mat.NewDense(e.m, e.m, information),
 	}
 	g.A = kernel.Product(e.toBasis.T(), g.inBasis)

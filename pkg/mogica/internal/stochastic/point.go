@@ -110,6 +110,7 @@ func (pt *Point) Expected() []blur.Sums {
 // alike, by the average of everyone's.
 func (pt *Point) LearnPriors(step blur.Step, tied bool, data, model []blur.Sums) {
 	if tied {
+		step.Samples *= len(pt.Priors)
 		pt.Priors = slices.Repeat([]scalar.Mixture{step.Apply(pt.Priors[0], average(data), average(model))}, len(pt.Priors))
 		return
 	}
@@ -127,12 +128,20 @@ func average(all []blur.Sums) blur.Sums {
 	return mean
 }
 
+// SharePrior gives one source the prior of another.
+func (pt *Point) SharePrior(to, from int) {
+	pt.Priors[to], pt.means[to] = pt.Priors[from], pt.means[from]
+}
+
 // FreeMeans lets LearnPriors move the means of the priors that need it, judging
-// by sums over n samples.
-func (pt *Point) FreeMeans(data, model []blur.Sums, n float64) {
+// by sums over n samples. It returns how many now move.
+func (pt *Point) FreeMeans(data, model []blur.Sums, n float64) (count int) {
 	for i, prior := range pt.Priors {
-		pt.means[i] = pt.means[i] || blur.NeedsMeans(data[i], model[i], prior.Len(), n)
+		if pt.means[i] = pt.means[i] || blur.NeedsMeans(data[i], model[i], prior.Len(), n); pt.means[i] {
+			count++
+		}
 	}
+	return count
 }
 
 // TidyPriors returns the priors. In learned ones, components that have come to
