@@ -63,6 +63,7 @@ func Ensure(ctx context.Context, w *workspace.Workspace) (*Installation, error) 
 		"JUPYTER_CONFIG_DIR="+filepath.Join(settings, "config"),
 		"JUPYTER_DATA_DIR="+filepath.Join(settings, "data"),
 		"JUPYTER_RUNTIME_DIR="+filepath.Join(settings, "runtime"),
+		"IPYTHONDIR="+filepath.Join(settings, "ipython"),
 	)
 	return j, nil
 }
