@@ -45,7 +45,8 @@ type Options struct {
 	// Starts is the number of starts that compete in an overcomplete fit. 0 selects a default.
 	Starts int
 	// Weights has a weight for each row, or is nil. A weight of 3 counts as
-	// three copies of the row.
+	// three copies of the row. Weights that are not whole, or that average over
+	// 16, weigh the rows in the same way but do not pass for that much more data.
 	Weights []float64
 
 	// NoiseVariance is the variance of the noise on every channel, for FitML

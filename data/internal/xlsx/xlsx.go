@@ -88,10 +88,31 @@ func isNumber(cell string) bool {
 	return err == nil
 }
 
+func isTruth(cell string) bool { return cell == "TRUE" || cell == "FALSE" }
+
+// mayShowDates reports whether any of the workbook's styles could display a number as a date.
+func mayShowDates(book *excelize.File) bool {
+	const firstDateFormat = 14 // the built-in formats before it are all for plain numbers
+	for id := 0; ; id++ {
+		style, err := book.GetStyle(id)
+		if err != nil {
+			return false // past the last style
+		}
+		if style.NumFmt >= firstDateFormat || style.CustomNumFmt != nil {
+			return true
+		}
+	}
+}
+
 // restoreText rewrites dates and truth values, which a workbook stores as
 // numbers, so that they do not pass for measurements.
 func restoreText(book *excelize.File, sheet string, rows [][]string) error {
-	shown, err := readRows(book, sheet, false, excelize.TotalRows)
+	// Reading the sheet again, as displayed, doubles the time, so plain numbers are spared it.
+	shown, err := readRows(book, sheet, false, firstRows)
+	hasTruth := func(cells []string) bool { return slices.ContainsFunc(cells, isTruth) }
+	if err == nil && len(rows) > firstRows && (mayShowDates(book) || slices.ContainsFunc(shown, hasTruth)) {
+		shown, err = readRows(book, sheet, false, excelize.TotalRows)
+	}
 	if err != nil {
 		return err
 	}
@@ -113,7 +134,7 @@ func restoreText(book *excelize.File, sheet string, rows [][]string) error {
 			v, err := strconv.ParseFloat(rows[i][j], 64)
 			switch {
 			case err != nil || isNumber(cell):
-			case cell == "TRUE" || cell == "FALSE":
+			case isTruth(cell):
 				rows[i][j] = strconv.FormatBool(v != 0)
 			case date.MatchString(cell):
 				rows[i][j] = asDate(v)
