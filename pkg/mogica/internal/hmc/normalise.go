@@ -88,7 +88,7 @@ func (m *Model) Normalise(ctx context.Context) Normaliser {
 	for {
 		// The variance falls in proportion to the work. A quick run can miss a
 		// far tail, and then understates its error, so it is never the last.
-		more := min(max(1.3*math.Pow(z.StdErr/goal, 2), 2000/float64(work)), affordable/float64(work))
+		more := min(max(1.3*z.StdErr*z.StdErr/(goal*goal), 2000/float64(work)), affordable/float64(work))
 		if !(more > 1.5) {
 			return z
 		}

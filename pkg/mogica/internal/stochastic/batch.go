@@ -16,7 +16,8 @@ import (
 type Pool struct {
 	data       *kernel.Data
 	cumulative []float64 // the running sum of the weights, or nil if all are 1
-	far        float64   // the squared length beyond which a sample is an outlier
+	count      float64
+	far        float64 // the squared length beyond which a sample is an outlier
 }
 
 // NewPool returns a pool of the whitened samples in data.
@@ -31,6 +32,10 @@ func NewPool(data *kernel.Data) *Pool {
 	for t := range p.cumulative {
 		p.cumulative[t] = data.Weight(t)
 	}
+	if p.count = data.TotalWeight(); p.cumulative != nil {
+		// Weights below 1 say how the rows compare, not how many there are.
+		p.count = max(p.count, p.count*p.count/floats.Dot(p.cumulative, p.cumulative))
+	}
 	floats.CumSum(p.cumulative, p.cumulative)
 
 	rows := p.rows(2048, 0)
@@ -44,7 +49,7 @@ func NewPool(data *kernel.Data) *Pool {
 }
 
 // Count returns the number of samples that the data stand for.
-func (p *Pool) Count() float64 { return max(p.data.TotalWeight(), 2) }
+func (p *Pool) Count() float64 { return max(p.count, 2) }
 
 // BatchSize returns the size of batch for the last hundred steps of a fit with
 // d sources. They then see each sample several times, unless that costs too much.
