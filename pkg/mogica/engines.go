@@ -2,10 +2,15 @@ package mogica
 
 import (
 	"context"
+	"fmt"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 	"github.com/mogica/mogica/pkg/mogica/internal/square"
 )
 
@@ -28,19 +33,54 @@ func (m *model) newEngine() (engine, error) {
 	return e, err
 }
 
-// solve hands the problem to the fitter for the chosen method.
+// solve fits the problem. The data are centred but a given prior need not be,
+// so it is fitted centred and the model's mean makes up the difference: it is
+// the data's, less A·E[s].
 func (f *fitting) solve(ctx context.Context, p fit.Problem) (fit.Result, error) {
-	if f.Method == Factorised {
+	if !p.HoldPriors || f.Hold.Mean || p.Priors == nil {
+		return f.dispatch(ctx, p)
+	}
+	given, means := p.Priors, mat.NewVecDense(p.Sources, f.Prior.Mean())
+	if f.filter && p.Sources > p.Data.Dim() {
+		// More filters than channels cannot all be moved by one shift of x.
+		for i, prior := range given {
+			if math.Abs(prior.Mean()) > 0.05*math.Sqrt(prior.Variance()) {
+				return fit.Result{}, fmt.Errorf("source %d of the prior has mean %.3g, which an overcomplete energy-based model cannot absorb in centred data; centre the prior, or keep the data's origin with Start and Hold.Mean", i, prior.Mean())
+			}
+		}
+		return f.dispatch(ctx, p)
+	}
+	p.Priors = make([]scalar.Mixture, len(given))
+	for i, prior := range given {
+		p.Priors[i] = prior.Affine(1, -prior.Mean())
+	}
+	result, err := f.dispatch(ctx, p)
+	mixing := result.Directions
+	if err == nil && f.filter {
+		mixing, err = pseudoInverse(mixing)
+	}
+	if err != nil {
+		return result, err
+	}
+	result.Priors = given
+	shift := mat.Col(nil, 0, times(f.frame.Back, times(mixing, means)))
+	f.frame = f.frame.At(floats.SubTo(shift, f.frame.Mean, shift))
+	return result, nil
+}
+
+// dispatch hands the problem to the fitter for the chosen method.
+func (f *fitting) dispatch(ctx context.Context, p fit.Problem) (fit.Result, error) {
+	switch {
+	case f.Method == Factorised:
 		return f.solveSquare(ctx, p)
-	}
-	if f.Method.approximate() {
+	case f.Method.approximate():
 		return fitApproximately(ctx, p)
+	case !p.HoldPriors:
+		return exact.Fit(ctx, p, nil)
+	case p.Priors != nil:
+		return exact.Fit(ctx, p, exact.Independent(p.Priors))
 	}
-	var given exact.Prior
-	if f.Prior != nil {
-		given = f.Prior.factored()
-	}
-	return exact.Fit(ctx, p, given)
+	return exact.Fit(ctx, p, f.Prior.factored())
 }
 
 // unidentified lists the sources that cannot be told from Gaussian ones.

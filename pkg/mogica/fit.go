@@ -114,7 +114,7 @@ func (f *fitting) run(ctx context.Context) (*model, error) {
 	}
 	m, err := f.model(result, problem.Data.TotalWeight())
 	if err == nil && f.Method.approximate() {
-		err = m.rescore(ctx, problem.Data)
+		err = m.rescore(ctx, m.frame.View(occupied(f.rows)))
 	}
 	return m, err
 }

@@ -290,3 +290,24 @@ func TestRowsOfWeightZeroMayBeTheMajority(t *testing.T) {
 	alone := must(mogica.FitML(t.Context(), x.Slice(0, 1000, 0, 2), mogica.Options{Sources: 3}))
 	near(t, "the score", weighted.Status().Score, alone.Status().Score, 1e-6)
 }
+
+func TestAGivenPriorNeedNotHaveMeanZero(t *testing.T) {
+	source := mogica.Mixture1D{Weights: []float64{0.7, 0.3}, Means: []float64{3, 7}, Variances: []float64{0.2, 1}}
+	prior := must(mogica.NewIMoGOf(source, source, source))
+	for _, test := range []struct {
+		channels int
+		o        mogica.Options
+	}{{3, mogica.Options{}}, {3, mogica.Options{NoiseVariance: 0.05}}, {2, mogica.Options{}}, {3, mogica.Options{NoiseVariance: 0.05, Method: mogica.MeanField}}} {
+		a := synth.Mixing(fit.Rand(1, 0), test.channels, 3, 30)
+		truth := must(mogica.NewML(a, prior, test.o.NoiseVariance))
+		x := truth.Sample(4000, 1)
+		test.o.Prior = prior
+		m := must(mogica.FitML(t.Context(), x, test.o))
+		near(t, "the score", must(m.Score(x)), must(truth.Score(x)), 0.02)
+		near(t, "the status's score", m.Status().Score, must(m.Score(x)), 1e-8)
+		near(t, "the worst angle", worstAngle(a, m.Mixing()), 0, 2)
+		if _, err := mogica.FitEBM(t.Context(), x, mogica.Options{Prior: prior}); test.channels < 3 {
+			refused(t, err, "Hold.Mean")
+		}
+	}
+}

@@ -135,8 +135,8 @@ func (m *model) Directions() *mat.Dense { return mat.DenseCopyOf(m.directions) }
 // Prior returns the distribution of the sources. A learned one is an *IMoG.
 func (m *model) Prior() Prior { return m.prior }
 
-// Mean returns the point that is subtracted from each sample: the data's mean
-// for a fitted model, and zero for a constructed one.
+// Mean returns the point that is subtracted from each sample: zero for a
+// constructed model, and for a fitted one the data's mean less A·E[s].
 func (m *model) Mean() []float64 { return slices.Clone(m.frame.Mean) }
 
 // Method says how the likelihood is computed, and so whether it is exact.

@@ -16,37 +16,11 @@ import (
 
 // solveSquare fits by the factorised method.
 func (f *fitting) solveSquare(ctx context.Context, p fit.Problem) (fit.Result, error) {
-	if p.HoldPriors && !f.Hold.Mean {
-		return f.solveAboutPriorMean(ctx, p)
-	}
 	result, err := square.Fit(ctx, p)
 	if err != nil {
 		return result, err
 	}
 	return result, f.readmit(&result)
-}
-
-// solveAboutPriorMean fits centred data to given priors that may not be centred.
-// The model's mean then makes up for theirs: it is the data's, less A·E[s].
-func (f *fitting) solveAboutPriorMean(ctx context.Context, p fit.Problem) (fit.Result, error) {
-	given, means := p.Priors, mat.NewVecDense(p.Sources, nil)
-	p.Priors = make([]scalar.Mixture, len(given))
-	for i, prior := range given {
-		means.SetVec(i, prior.Mean())
-		p.Priors[i] = prior.Affine(1, -prior.Mean())
-	}
-	result, err := square.Fit(ctx, p)
-	if err != nil {
-		return result, err
-	}
-	result.Priors = given
-	e, err := newSquareEngine(result.Directions, f.filter, nil)
-	if err != nil {
-		return result, err
-	}
-	shift := mat.Col(nil, 0, times(f.frame.Back, times(e.a, means)))
-	f.frame = f.frame.At(floats.SubTo(shift, f.frame.Mean, shift))
-	return result, nil
 }
 
 // unscreened is the data as they came, and the groups of rows that were set aside.
