@@ -28,6 +28,8 @@ MAIN_LINE = re.compile(r"^%(%|main)(\s|$)", re.MULTILINE)
 KERNEL_FOLDER = re.compile(r"/\S*/gonb_[0-9a-f]{8}/|# gonb_[0-9a-f]{8}.*\n?")
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
+logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # nbclient leaves a task pending after a time-out
+
 _managers: WeakSet[AsyncKernelManager] = WeakSet()
 
 
