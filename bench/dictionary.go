@@ -50,8 +50,9 @@ func dictionaryFit(m, d, n, problems int, withPeer bool) func(*suite.Case) {
 			}
 			if withPeer {
 				peer := c.Peer(suite.Call{Peer: "scikit-learn", Func: "learn", Goal: 2, Arrays: suite.Arrays{"x": x}, Numbers: suite.Numbers{"atoms": float64(d)}})
-				_, theirs := dictionaryAngles(c, truth.Mixing(), peer.Matrix("directions"))
-				peer.Quality("the worst column's error in degrees", worst, theirs, worst <= theirs)
+				theirMedian, theirWorst := dictionaryAngles(c, truth.Mixing(), peer.Matrix("directions"))
+				peer.Quality("the median column's error in degrees", median, theirMedian, median <= theirMedian)
+				peer.Quality("the worst one's", worst, theirWorst, worst <= theirWorst)
 			}
 		}
 	}

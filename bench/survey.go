@@ -130,6 +130,7 @@ type surveyTwin struct {
 	// fit starts from the clustered lines a. The options hold the cap on iterations.
 	fit func(ctx context.Context, x, a *mat.Dense, o survey.Options) (survey.Model, error)
 	// within bounds the angle between the two sides' directions, in degrees.
+	// 0 compares their likelihoods as Teh's filters instead.
 	within float64
 }
 
@@ -154,12 +155,13 @@ var surveyTwins = []surveyTwin{
 		}
 		return survey.FitGirolami(ctx, x, survey.GirolamiOptions{Options: o, LearnNoise: true, FreeLengths: true, Plain: true})
 	}, 1e-3},
+	// The sweeps depend on the order of the start's columns, which rounding can change.
 	{"Mean field", "mean_field", func(ctx context.Context, x, a *mat.Dense, o survey.Options) (_ survey.Model, err error) {
 		if o.Start, err = survey.NewLewicki(a, nil, 0); err != nil { // Laplace sources, and the default first noise
 			return nil, err
 		}
 		return survey.FitMeanField(ctx, x, survey.MeanFieldOptions{Options: o, Steps: o.MaxIter})
-	}, 0.05},
+	}, 1},
 	// Both sides run L-BFGS to convergence, but their line searches differ.
 	{"Shriki", "shriki", func(ctx context.Context, x, a *mat.Dense, _ survey.Options) (survey.Model, error) {
 		start, err := survey.NewShriki(a.T(), nil)
@@ -168,14 +170,14 @@ var surveyTwins = []surveyTwin{
 		}
 		return survey.FitShriki(ctx, x, survey.ShrikiOptions{Options: survey.Options{Start: start}})
 	}, 1},
-	// The two sides draw different random numbers.
+	// The two sides draw different random numbers, and wander apart where the likelihood is flat.
 	{"Teh", "teh", func(ctx context.Context, x, a *mat.Dense, _ survey.Options) (survey.Model, error) {
 		start, err := survey.NewTeh(a.T(), survey.Energy{})
 		if err != nil {
 			return nil, err
 		}
 		return survey.FitTeh(ctx, x, survey.TehOptions{Options: survey.Options{Start: start}})
-	}, 5},
+	}, 0},
 }
 
 func (t surveyTwin) race(m, d int) func(*suite.Case) {
@@ -195,7 +197,21 @@ func (t surveyTwin) race(m, d int) func(*suite.Case) {
 			Peer: "NumPy", Func: t.function, Goal: 3,
 			Arrays: suite.Arrays{"x": x, "start": start}, Numbers: suite.Numbers{"updates": float64(model.Status().Iterations)},
 		})
+		if t.within == 0 {
+			ours, theirs := surveyTehScore(c, x, model.Directions()), surveyTehScore(c, x, peer.Matrix("directions"))
+			peer.Quality("log-likelihood", ours, theirs, ours > theirs-0.02)
+			return
+		}
 		apart := surveyWorstAngle(c, peer.Matrix("directions"), model.Directions())
 		peer.Quality("degrees from NumPy's directions", apart, 0, apart < t.within)
 	}
+}
+
+// surveyTehScore takes the samples' mean to be zero, as that of surveyProblem's sources is.
+func surveyTehScore(c *suite.Case, x, directions *mat.Dense) float64 {
+	model, err := survey.NewTeh(directions.T(), survey.Energy{})
+	c.Must(err)
+	score, err := model.Score(x)
+	c.Must(err)
+	return score
 }

@@ -20,7 +20,7 @@ import (
 
 const (
 	roundSteps   = 100 // the steps in one iteration
-	searchRounds = 30  // the most that the search takes
+	searchRounds = 50  // the most that each half of the search takes
 	refineRounds = 3
 	fitRate      = 0.05
 	momentum     = 0.8
@@ -46,12 +46,19 @@ func Fit(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	}
 	l := opt.Race(ctx, field, 2, log.Left())
 
-	tol := cmp.Or(p.Tol, 1e-4*float64(p.Sources))
-	var scores []float64
-	for len(scores) < searchRounds && !stochastic.Stalled(scores, tol) && log.Open(ctx) {
-		l.Advance(ctx, 1)
-		scores = append(scores, l.Value())
-		log.Record(ctx, "searching", l.Value())
+	search := func() {
+		var scores []float64
+		for len(scores) < searchRounds && !stochastic.Stalled(scores, cmp.Or(p.Tol, 1e-4*float64(p.Sources))) && log.Open(ctx) {
+			l.Advance(ctx, 1)
+			scores = append(scores, l.Value())
+			log.Record(ctx, "searching", l.Value())
+		}
+	}
+	search()
+	if p.Data.Dim() > 16 {
+		// The noise of the steps adds up over the dimensions, and may be all that hides some filters.
+		l.rate /= 2
+		search()
 	}
 	l.slowDown(ctx)
 	for round := 0; round < refineRounds && log.Open(ctx); round++ {
@@ -87,9 +94,9 @@ func newLearner(p *fit.Problem, pool *stochastic.Pool, rng *rand.Rand) *learner 
 	}, directions)
 	l := &learner{
 		Point: stochastic.NewPoint(*p, directions, priors), problem: p, pool: pool, rng: rng,
-		batch: 4 * kernel.Width, rate: fitRate, tied: p.Priors == nil && len(p.Held) == 0,
+		batch: kernel.Width * max(4, r/6), rate: fitRate, tied: p.Priors == nil && len(p.Held) == 0,
 	}
-	l.addChains(2)
+	l.addChains(2 + 2*(r/48))
 	return l
 }
 
@@ -108,7 +115,7 @@ func (l *learner) target() *Target { return NewTarget(l.Directions.T(), Mixtures
 // slowDown prepares for the refinement.
 func (l *learner) slowDown(ctx context.Context) {
 	l.batch, l.tied = l.pool.BatchSize(l.problem.Sources), false
-	l.slowing = fitRate / float64(refineRounds*roundSteps)
+	l.slowing = l.rate / float64(refineRounds*roundSteps)
 	if l.problem.Sources <= 48 {
 		l.addChains(2)
 	}
