@@ -49,11 +49,11 @@ func TestMemoryDoesNotGrowWithLength(t *testing.T) {
 	_, _, x := trio(100000)
 	var heaps []int64
 	watched := func(yield func(mat.Matrix, error) bool) {
-		for block := range inBlocks(x, 100000, 12) {
+		for block, err := range inBlocks(x, 100000, 12) {
 			var stats runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&stats)
-			if heaps = append(heaps, int64(stats.HeapAlloc)); !yield(block, nil) {
+			if heaps = append(heaps, int64(stats.HeapAlloc)); !yield(block, err) {
 				return
 			}
 		}
