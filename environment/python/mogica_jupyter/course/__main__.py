@@ -41,6 +41,8 @@ def _check(o: Options) -> bool:
     if not o.target:
         sources = [*shipped(), TEMPLATE]
     elif o.target.is_file():
+        if o.assignment:
+            raise CourseError("Give one notebook, or a course and the name of one of its assignments.")
         sources = [o.target.resolve()]
     else:
         course = Course(o.target)

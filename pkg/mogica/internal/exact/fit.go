@@ -68,18 +68,6 @@ func (r runner) reached() candidate {
 	return c
 }
 
-// count returns the number of samples that the data stand for. Weights count as
-// copies, but scaling them down, say to sum to 1, does not make rows fewer.
-func count(data *kernel.Data) float64 {
-	rows := 0.0
-	for t := range data.N() {
-		if data.Weight(t) > 0 {
-			rows++
-		}
-	}
-	return max(rows, data.TotalWeight())
-}
-
 // rough stops a climb once the gain left is small beside the sampling error.
 func rough(n float64) opt.Settings { return opt.Settings{Tol: 0.01 / n, MaxStep: 0.5} }
 
@@ -88,7 +76,7 @@ func (t *task) climb(ctx context.Context, field []candidate, data *kernel.Data, 
 	if ctx.Err() != nil {
 		return field
 	}
-	out, n := make([]candidate, len(field)), count(data)
+	out, n := make([]candidate, len(field)), data.Count()
 	opt.Each(len(field), func(i int) {
 		r := t.runner(ctx, field[i], data, rough(n))
 		r.Advance(ctx, min(steps, t.MaxIter))
@@ -103,7 +91,7 @@ func (t *task) search(ctx context.Context, field []candidate, small, medium *ker
 	field = t.climb(ctx, field, small, 15)
 	t.Report("searching", 0, field[0].score)
 	field = t.climb(ctx, field[:(len(field)+1)/2], small, 100)
-	rng, n := fit.Rand(t.Seed, -1), count(small)
+	rng, n := fit.Rand(t.Seed, -1), small.Count()
 	for range t.Sources {
 		moved := t.climb(ctx, t.moves(ctx, field[0], small, rng), small, 40)
 		if len(moved) == 0 || !(moved[0].merit(n) > field[0].merit(n)+1/n) {

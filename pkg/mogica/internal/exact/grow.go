@@ -22,7 +22,7 @@ const (
 // for as long as the BIC improves and the sum stays affordable. Each round tries
 // every change that still looks promising, and keeps the best.
 func (t *task) grow(ctx context.Context, c candidate, data *kernel.Data) candidate {
-	n := count(data)
+	n := data.Count()
 	c = t.climb(ctx, []candidate{c}, data, 300)[0]
 	open := make([]int, t.Sources) // the sources that may still grow
 	for i := range open {
