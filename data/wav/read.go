@@ -33,35 +33,72 @@ type header struct {
 	size     int64 // their length in bytes
 }
 
-// Read decodes the WAV file of size bytes in r, and returns its samples and
-// their rate in hertz. Integers are scaled to [-1, 1); floats are as stored.
-func Read(r io.ReaderAt, size int64) (x *mat.Dense, rate float64, err error) {
+// Reader decodes a WAV file piece by piece, for one that is too long to hold.
+type Reader struct {
+	Samples, Channels int
+	Rate              float64 // in hertz
+
+	r io.ReaderAt
+	h header
+}
+
+// NewReader checks the header of the WAV file of size bytes in r.
+func NewReader(r io.ReaderAt, size int64) (*Reader, error) {
 	h, err := readHeader(r, size)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	frame := int64(h.channels * h.format.Size)
 	switch {
 	case h.size > size-h.offset:
-		return nil, 0, fmt.Errorf("the WAV header promises %d bytes of samples but the file holds %d: it is truncated", h.size, size-h.offset)
+		return nil, fmt.Errorf("the WAV header promises %d bytes of samples but the file holds %d: it is truncated", h.size, size-h.offset)
 	case h.size <= 0:
-		return nil, 0, errors.New("the WAV file holds no samples")
+		return nil, errors.New("the WAV file holds no samples")
 	case h.size%frame != 0:
-		return nil, 0, fmt.Errorf("the WAV file's %d bytes of samples are not a whole number of %d-byte frames: it is truncated or damaged", h.size, frame)
+		return nil, fmt.Errorf("the WAV file's %d bytes of samples are not a whole number of %d-byte frames: it is truncated or damaged", h.size, frame)
 	}
-	scale := 1.0
-	if h.format.Kind != sample.Float {
-		scale = math.Ldexp(1, 1-8*h.format.Size)
-	}
-	x = mat.NewDense(int(h.size/frame), h.channels, nil)
-	values := x.RawMatrix().Data
-	if err := h.format.Read(values, r, h.offset, scale); err != nil {
+	return &Reader{int(h.size / frame), h.channels, h.rate, r, h}, nil
+}
+
+// Read decodes the WAV file of size bytes in r, and returns its samples and
+// their rate in hertz. Integers are scaled to [-1, 1); floats are as stored.
+func Read(r io.ReaderAt, size int64) (x *mat.Dense, rate float64, err error) {
+	reader, err := NewReader(r, size)
+	if err != nil {
 		return nil, 0, err
 	}
-	if h.format.Kind == sample.Unsigned {
+	if x, err = reader.rows(0, reader.Samples); err != nil {
+		return nil, 0, err
+	}
+	return x, reader.Rate, nil
+}
+
+// blockRows is the length of the blocks that Blocks yields.
+const blockRows = 1 << 16
+
+// Blocks yields the samples in consecutive blocks, scaled as by Read. Each loop
+// over it starts from the beginning, and an error ends the loop.
+func (r *Reader) Blocks(yield func(mat.Matrix, error) bool) {
+	for first := 0; first < r.Samples; first += blockRows {
+		block, err := r.rows(first, min(blockRows, r.Samples-first))
+		if !yield(block, err) || err != nil {
+			return
+		}
+	}
+}
+
+func (r *Reader) rows(first, n int) (*mat.Dense, error) {
+	format, scale := r.h.format, 1.0
+	if format.Kind != sample.Float {
+		scale = math.Ldexp(1, 1-8*format.Size)
+	}
+	x := mat.NewDense(n, r.h.channels, nil)
+	values := x.RawMatrix().Data
+	err := format.Read(values, r.r, r.h.offset+int64(first)*int64(r.h.channels*format.Size), scale)
+	if format.Kind == sample.Unsigned {
 		floats.AddConst(-1, values)
 	}
-	return x, h.rate, nil
+	return x, err
 }
 
 // readHeader walks the chunks up to the samples.

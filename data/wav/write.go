@@ -1,6 +1,7 @@
 package wav
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -38,22 +39,64 @@ func Write(w io.Writer, x mat.Matrix, rate float64, e Encoding) error {
 		return err
 	}
 	rows, channels := dense.Dims()
-	header, err := e.header(rows, channels, rate)
+	writer, err := NewWriter(w, rows, channels, rate, e)
 	if err != nil {
 		return err
 	}
-	if _, err := w.Write(header); err != nil {
+	return e.format().Write(writer.w, dense)
+}
+
+// Writer encodes a WAV file piece by piece, for one that is too long to hold.
+type Writer struct {
+	w              io.Writer
+	encoding       Encoding
+	left, channels int
+}
+
+// NewWriter writes the header of a file of the given size. The samples are not
+// yet known, so Exact means Float64.
+func NewWriter(w io.Writer, samples, channels int, rate float64, e Encoding) (*Writer, error) {
+	e = cmp.Or(e, Float64)
+	if _, known := limits[e]; !known || samples < 1 || channels < 1 {
+		return nil, fmt.Errorf("cannot write %d samples of %d channels in WAV encoding %d", samples, channels, e)
+	}
+	header, err := e.header(samples, channels, rate)
+	if err == nil {
+		_, err = w.Write(header)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{w, e, samples, channels}, nil
+}
+
+// Write appends a block of samples. Like the function Write, it never clips.
+// The file is whole once all the samples promised to NewWriter are written.
+func (w *Writer) Write(x *mat.Dense) error {
+	if _, err := w.encoding.resolve(x); err != nil {
 		return err
 	}
-	if e == Int16 {
-		return sample.Format{Kind: sample.Signed, Size: 2}.Write(w, dense)
+	rows, channels := x.Dims()
+	if rows > w.left || channels != w.channels {
+		return fmt.Errorf("the block is %d×%d, but the WAV header leaves room for %d×%d", rows, channels, w.left, w.channels)
 	}
-	return sample.Format{Kind: sample.Float, Size: int(e)}.Write(w, dense)
+	w.left -= rows
+	return w.encoding.format().Write(w.w, x)
 }
+
+func (e Encoding) format() sample.Format {
+	if e == Int16 {
+		return sample.Format{Kind: sample.Signed, Size: 2}
+	}
+	return sample.Format{Kind: sample.Float, Size: int(e)}
+}
+
+// limits has the largest magnitude that each encoding holds.
+var limits = map[Encoding]float64{Exact: math.MaxFloat64, Int16: 1, Float32: math.MaxFloat32, Float64: math.MaxFloat64}
 
 // resolve checks that e can hold every value of x, and replaces Exact by its choice.
 func (e Encoding) resolve(x *mat.Dense) (Encoding, error) {
-	limit, ok := map[Encoding]float64{Exact: math.MaxFloat64, Int16: 1, Float32: math.MaxFloat32, Float64: math.MaxFloat64}[e]
+	limit, ok := limits[e]
 	if !ok {
 		return e, fmt.Errorf("unknown WAV encoding %d", e)
 	}
