@@ -66,27 +66,10 @@ func fitModel(ctx context.Context, x mat.Matrix, o Options, filter bool) (*model
 	if f.frame, err = whiten.Data(f.rows, f.Sources); err != nil {
 		return nil, err
 	}
-	var best *model
-	for _, kept := range f.screenings() {
-		m, err := f.keeping(kept).run(ctx)
-		if err != nil {
-			return nil, err
-		}
-		// A later screening keeps more rows, so it wins unless it fits clearly worse.
-		if best == nil || m.history.Status.Score > best.history.Status.Score-0.02 {
-			best = m
-		}
+	if f.plain() {
+		return f.runPlain(ctx)
 	}
-	return best, nil
-}
-
-// screenings returns the ways to set rows aside that are worth a fit: nearly always one.
-func (f *fitting) screenings() []screen.Result {
-	plain := cmp.Or(f.Sources, f.frame.Rank) == f.frame.Rank && f.Prior == nil && f.NoiseVariance == 0 && !f.LearnNoise
-	if plain && f.Method != ExactSum {
-		return screen.Candidates(f.rows, f.frame)
-	}
-	return []screen.Result{screen.Rows(f.rows, f.frame, f.Sources)}
+	return f.keeping(screen.Rows(f.rows, f.frame, f.Sources)).run(ctx)
 }
 
 // keeping returns the fitting of the rows that a screening keeps.

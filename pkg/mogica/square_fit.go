@@ -1,6 +1,7 @@
 package mogica
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,9 +11,39 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/screen"
 	"github.com/mogica/mogica/pkg/mogica/internal/square"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
+
+// plain reports whether this is ordinary ICA: learned priors, no noise and no loss of dimensions.
+func (f *fitting) plain() bool {
+	complete := cmp.Or(f.Sources, f.frame.Rank) == f.frame.Rank
+	return complete && f.Prior == nil && f.NoiseVariance == 0 && !f.LearnNoise && f.Method != ExactSum
+}
+
+// runPlain fits each screening of the rows that is worth it, which is nearly
+// always one. It fits again if the best model shows some rows to be hiss.
+func (f *fitting) runPlain(ctx context.Context) (*model, error) {
+	var best *model
+	var screening screen.Result
+	for _, kept := range screen.Candidates(f.rows, f.frame) {
+		m, err := f.keeping(kept).run(ctx)
+		if err != nil {
+			return nil, err
+		}
+		// A later screening keeps more rows, so it wins unless it fits clearly worse.
+		if best == nil || m.history.Status.Score > best.history.Status.Score-0.02 {
+			best, screening = m, kept
+		}
+	}
+	if e, ok := best.engine.(squareEngine); ok && best.history.Status.Converged {
+		if kept, found := screening.WithoutHiss(times(best.frame.Back, e.a), times(e.w, best.frame.Map)); found {
+			return f.keeping(kept).run(ctx)
+		}
+	}
+	return best, nil
+}
 
 // solveSquare fits by the factorised method.
 func (f *fitting) solveSquare(ctx context.Context, p fit.Problem) (fit.Result, error) {

@@ -34,8 +34,7 @@ func quiet(data *kernel.Data) []int {
 		for i, row := range near {
 			values[i] = row[j]
 		}
-		slices.Sort(values)
-		centre[j] = values[len(values)/2]
+		centre[j] = median(values)
 	}
 	for i, row := range near {
 		values[i] = floats.Distance(row, centre, 2)
