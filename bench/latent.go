@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/bench/internal/suite"
+	"github.com/mogica/mogica/data/bundled"
 	"github.com/mogica/mogica/pkg/mogica/latent"
 )
 
@@ -93,12 +94,16 @@ func mixtureCases(s *suite.Suite) {
 		shape := tableShape{100_000, 16, 8}
 		s.Case(fmt.Sprintf("EM iteration, %v, %v", family, shape), func(c *suite.Case) { emIteration(c, shape, family) })
 	}
-	for _, shape := range []tableShape{{1000, 2, 3}, {10_001, 5, 20}, {100_000, 7, 5}, {1_000_000, 16, 8}, {50_000, 64, 8}} {
+	for _, shape := range []tableShape{{1000, 2, 3}, {10_001, 5, 20}, {100_000, 7, 5}, {1_000_000, 16, 8}, {50_000, 64, 8}, {4001, 100, 10}} {
 		sized(s, shape.n == 1_000_000, fmt.Sprint("Mixture fit, ", shape), func(c *suite.Case) { mixtureFit(c, shape, separated) })
 	}
 	for _, shape := range []tableShape{{1000, 2, 3}, {50_000, 3, 5}, {50_000, 16, 8}} {
 		s.Case(fmt.Sprint("Mixture fit, overlapping, ", shape), func(c *suite.Case) { mixtureFit(c, shape, overlapping) })
 	}
+	s.Case("Mixture fit, iris, 150 × 4, K = 3", func(c *suite.Case) { fitMixtures(c, 1, 3, func(int) mat.Matrix { return bundled.Iris().X }) })
+	s.Case("Mixture fit, digits, 1797 × 61, K = 10", func(c *suite.Case) {
+		fitMixtures(c, 1, 10, func(int) mat.Matrix { return varying(bundled.Digits().X) })
+	})
 }
 
 // emIteration times plain EM from the same start on both sides. Each makes the
@@ -163,14 +168,32 @@ func scored(c *suite.Case, score func(mat.Matrix) (float64, error), x mat.Matrix
 }
 
 func mixtureFit(c *suite.Case, shape tableShape, apart float64) {
-	higher(c, shape.problems(), "log-likelihood per row", func(problem int) (float64, suite.Call) {
-		x := shape.mixture(c, problem, apart).Sample(shape.n, uint64(problem))
+	fitMixtures(c, shape.problems(), shape.k, func(problem int) mat.Matrix {
+		return shape.mixture(c, problem, apart).Sample(shape.n, uint64(problem))
+	})
+}
+
+// varying returns x without its constant columns, which only the peer would score.
+func varying(x *mat.Dense) mat.Matrix {
+	n, m := x.Dims()
+	var columns []float64
+	for j := range m {
+		if column := mat.Col(nil, j, x); floats.Min(column) < floats.Max(column) {
+			columns = append(columns, column...)
+		}
+	}
+	return mat.DenseCopyOf(mat.NewDense(len(columns)/n, n, columns).T())
+}
+
+func fitMixtures(c *suite.Case, problems, k int, table func(problem int) mat.Matrix) {
+	higher(c, problems, "log-likelihood per row", func(problem int) (float64, suite.Call) {
+		x := table(problem)
 		var model *latent.GMM
 		c.Time(func() (err error) {
-			model, err = latent.FitGMM(c.Context(), x, latent.GMMOptions{Components: shape.k})
+			model, err = latent.FitGMM(c.Context(), x, latent.GMMOptions{Components: k})
 			return err
 		})
-		call := fitCall("mixture", 3, x, shape.k)
+		call := fitCall("mixture", 3, x, k)
 		call.PureGoal = 1
 		return scored(c, model.Score, x), call
 	})

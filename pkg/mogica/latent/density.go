@@ -30,21 +30,14 @@ type density struct {
 func newDensity(g *gaussians) *density {
 	d := &density{gaussians: g, whiteners: make([]float64, len(g.roots))}
 	d.precisions = sync.OnceValue(d.squareWhiteners)
+	d.logNorms = make([]float64, len(g.weights))
 	least := math.Inf(1)
 	for k := range g.weights {
-		logNorm := g.logJacobian
-		for j := range g.m {
-			if pivot := g.root(k)[g.diag(j)]; pivot > 0 {
-				logNorm -= math.Log(pivot) + log2Pi/2
-				least = min(least, pivot)
-			}
-		}
-		d.logNorms = append(d.logNorms, logNorm)
+		logNorm, pivot := g.logNorm(k)
+		d.logNorms[k], least = logNorm, min(least, pivot)
 	}
 	d.unit = math.Ldexp(1, math.Ilogb(least))
-	for k := range len(g.roots) / g.size() {
-		d.invert(g.of(d.whiteners, k), g.root(k))
-	}
+	g.eachMatrix(len(g.roots)/g.size(), func(k int) { d.invert(g.of(d.whiteners, k), g.root(k)) })
 	return d
 }
 

@@ -56,7 +56,7 @@ func (d *density) subtract(dst, x []float64, c int) []float64 {
 
 // panelRows is the height of the panels into which a whitener is cut, to skip
 // the zeros above its diagonal.
-const panelRows = 12
+const panelRows = 6
 
 // panels returns each whitener's panels, one after another. For a diagonal family
 // it returns the precisions.
@@ -82,15 +82,12 @@ func (d *density) distance(dst, panels, residuals, spare []float64) {
 		kernel.Mul(dst, panels, spare)
 		return
 	}
-	clear(dst)
 	for lo := 0; lo < d.m; lo += panelRows {
 		hi := min(lo+panelRows, d.m)
-		y := kernel.Span(spare, 0, hi-lo)
-		kernel.Mul(y, panels[:(hi-lo)*hi], kernel.Span(residuals, 0, hi))
+		kernel.Mul(kernel.Span(spare, lo, hi), panels[:(hi-lo)*hi], kernel.Span(residuals, 0, hi))
 		panels = panels[(hi-lo)*hi:]
-		kernel.Times(y, y, y)
-		kernel.MulAdd(dst, kernel.Ones()[:hi-lo], y)
 	}
+	kernel.LaneDot(dst, spare, spare)
 }
 
 // logWeights sets each component's row to the log of its weight times its

@@ -37,8 +37,8 @@ type sample struct {
 	scatter []float64
 }
 
-// newSample prepares rows, which are the table's or a sketch of them.
-func newSample(t *table, rows kernel.Rows, family Family) *sample {
+// newSample prepares rows, which are the table's or a sketch of them, for k components.
+func newSample(t *table, rows kernel.Rows, family Family, k int) *sample {
 	s := &sample{complete: rows, total: float64(rows.N), origin: t.mean}
 	if rows.Weights != nil {
 		s.total = floats.Sum(rows.Weights)
@@ -46,10 +46,10 @@ func newSample(t *table, rows kernel.Rows, family Family) *sample {
 	if t.missing {
 		s.complete, s.incomplete = splitByGaps(rows)
 	}
-	if s.centred = kernel.View(s.complete, s.origin, nil); family != Full || t.M < wideColumns {
+	if s.centred = kernel.View(s.complete, s.origin, nil); k > 1 && (family != Full || t.M < wideColumns) {
 		s.centred = repeated(s.complete, s.origin)
 	}
-	if !family.shared() || t.missing {
+	if !family.shared() && k > 1 || t.missing || family.dense() && t.cov == nil {
 		return s
 	}
 	if rows.N != t.N {

@@ -118,7 +118,8 @@ func (c *correlation) sweep(noise, inverse []float64) {
 		copy(column, part(inverse, i, c.p))
 		spread := 0.0
 		for j, v := range column {
-			spread += v * floats.Dot(part(c.r, j, c.p), column)
+			row := part(c.r, j, c.p)
+			spread += v * (row[j]*v + 2*floats.Dot(row[:j], column[:j]))
 		}
 		noise[i] = max(psi+(spread-column[i])/(column[i]*column[i]), leastUniqueness)
 		change := noise[i] - psi

@@ -123,12 +123,13 @@ func (f *faFitter) saturate(ctx context.Context) error {
 		if len(zeros(mf.floors)) == len(t.constant()) {
 			g := newGaussians(mf.shape, 1)
 			mf.setRoot(g.roots, t.cov)
-			score := newDensity(g).logNorms[0] - float64(g.rank())/2
+			score, _ := g.logNorm(0)
+			score -= float64(g.rank()) / 2
 			f.saturated = &score
 		}
 		return nil
 	}
-	f.sample = newSample(t, t.Rows, Full)
+	f.sample = newSample(t, t.Rows, Full, 1)
 	start := &gaussians{shape: mf.shape, weights: []float64{1}, means: t.mean, roots: make([]float64, t.M*t.M)}
 	for j, v := range t.variance {
 		start.roots[j*t.M+j] = math.Sqrt(v)

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/opt"
 )
 
 // Family constrains the covariances of a mixture's components.
@@ -73,6 +75,17 @@ func (s shape) addOuter(dst []float64, alpha float64, a, b []float64) {
 		} else {
 			dst[i] += alpha * a[i] * b[i]
 		}
+	}
+}
+
+// eachMatrix calls do(0) to do(n−1), in parallel if a factorisation for each repays it.
+func (s shape) eachMatrix(n int, do func(k int)) {
+	if s.family.dense() && s.m >= wideColumns && n > 1 {
+		opt.Each(n, do)
+		return
+	}
+	for k := range n {
+		do(k)
 	}
 }
 
@@ -180,6 +193,18 @@ func (g *gaussians) of(matrices []float64, k int) []float64 {
 		k = 0
 	}
 	return part(matrices, k, g.size())
+}
+
+// logNorm returns ln of component k's density at its mean, and its least positive pivot.
+func (g *gaussians) logNorm(k int) (logNorm, least float64) {
+	logNorm, least = g.logJacobian, math.Inf(1)
+	for j := range g.m {
+		if pivot := g.root(k)[g.diag(j)]; pivot > 0 {
+			logNorm -= math.Log(pivot) + log2Pi/2
+			least = min(least, pivot)
+		}
+	}
+	return logNorm, least
 }
 
 // centre returns the mean of the mixture.

@@ -19,6 +19,7 @@ type mixtureFitter struct {
 	table       *table
 	scale       []float64 // the unit of each column in the vector of parameters
 	floors      []float64 // the least variance of each column, or 0 if it is ignored
+	least       []float64 // what EM keeps to: the floors, or higher ones in a search of discrete columns
 	logJacobian float64
 
 	hold MixtureHold
@@ -36,6 +37,7 @@ func newMixtureFitter(t *table, family Family, minVariance float64) (*mixtureFit
 	if family.dense() && t.cov != nil {
 		f.ignoreDependent()
 	}
+	f.least = f.floors
 	return f, nil
 }
 
@@ -95,8 +97,7 @@ func (f *mixtureFitter) independent(share float64) (root []float64, kept []int) 
 // belongs to keeps its mean and covariance.
 func (f *mixtureFitter) maximise(g *gaussians, stats statistics, total float64) *gaussians {
 	next := g.clone()
-	pooled := make([]float64, f.size())
-	for k := range g.weights {
+	f.eachMatrix(len(g.weights), func(k int) {
 		count, first, second := stats.of(k)
 		n := count[0]
 		alive := n > 1e-200*total
@@ -108,17 +109,19 @@ func (f *mixtureFitter) maximise(g *gaussians, stats statistics, total float64) 
 			floats.Add(next.mean(k), first)
 			f.addOuter(second, -n, first, first)
 		}
-		if f.family.shared() {
-			floats.Add(pooled, second)
-		} else if alive && !f.hold.Covariances {
+		if alive && !f.family.shared() && !f.hold.Covariances {
 			floats.Scale(1/n, second)
 			f.setRoot(next.root(k), second)
 		}
-	}
+	})
 	if !f.hold.Covariances {
 		next.logJacobian = f.logJacobian
 		if f.family.shared() {
-			floats.Scale(1/total, pooled)
+			pooled := make([]float64, f.size())
+			for k := range g.weights {
+				_, _, second := stats.of(k)
+				floats.AddScaled(pooled, 1/total, second)
+			}
 			f.setRoot(next.roots, pooled)
 		}
 	}
@@ -136,7 +139,7 @@ func (f *mixtureFitter) setRoot(root, cov []float64) {
 		}
 		cov = filled(f.m, sum/n)
 	}
-	f.factor(root, cov, f.floors)
+	f.factor(root, cov, f.least)
 }
 
 // step returns the EM update of a k-component mixture on s.
@@ -202,7 +205,7 @@ func (f *mixtureFitter) unpack(params []float64, k int) *gaussians {
 			row := f.lower(root, j)
 			floats.ScaleTo(row, s, params[:len(row)])
 			params = params[len(row):]
-			row[len(row)-1] = max(row[len(row)-1], math.Sqrt(f.floors[j]))
+			row[len(row)-1] = max(row[len(row)-1], math.Sqrt(f.least[j]))
 		}
 	}
 	return g

@@ -27,7 +27,8 @@ type GMMOptions struct {
 	Tol        float64 // what Score may still have to gain when the fit stops; 0 means 1e-7
 	// MinVariance is the least variance of a component, as a share of each
 	// column's variance. Zero means 1e-14, which only keeps densities finite.
-	// Counts and other discrete columns generalise better with about 1e-3.
+	// Where most components would agree exactly in a discrete column, the search
+	// sets a floor by that column's step. About 1e-3 scores new rows better there.
 	MinVariance float64
 	// Plain turns acceleration off, so that the iterates are those of Step.
 	Plain    bool
@@ -70,8 +71,8 @@ func (o GMMOptions) checked() (GMMOptions, error) {
 //
 // The likelihood has no upper bound, since a component can shrink onto a point
 // or a plane. The search prefers any optimum without such a component; see
-// [GMM.Collapsed]. A gross outlier that takes a component for itself is left out
-// of the fit, and so is a row repeated far more often than any other, such as
+// [GMM.Collapsed]. A gross outlier that would take or stretch a component is left
+// out of the fit, and so is a row repeated far more often than any other, such as
 // padding; see [GMM.SetAside].
 func FitGMM(ctx context.Context, x mat.Matrix, o GMMOptions) (*GMM, error) {
 	o, err := o.checked()
@@ -110,7 +111,7 @@ func fitGMM(ctx context.Context, t *table, o GMMOptions) (*GMM, error) {
 		if err = cmp.Or(check.Distinct(t.Rows, o.Components), err); err != nil {
 			return nil, err
 		}
-		all := newSample(t, t.Rows, o.Family)
+		all := newSample(t, t.Rows, o.Family, o.Components)
 		if o.Start != nil {
 			return f.finish(ctx, all, f.adopt(o.Start.density.gaussians, o.Hold), o, nil)
 		}

@@ -122,7 +122,7 @@ func (g *GMM) Step(x mat.Matrix, hold MixtureHold) (*GMM, error) {
 		return nil, err
 	}
 	f.hold = hold
-	stats := newSample(t, t.Rows, g.Family()).expect(g.density)
+	stats := newSample(t, t.Rows, g.Family(), g.Components()).expect(g.density)
 	if !finite(floats.Sum(stats.sums[1:])) {
 		return nil, errOverflow
 	}

@@ -46,12 +46,15 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 	t, s := f.table, all
 	rows := t.sketch(max(2048, k*(64+4*f.size()/f.m)), f.scale, fit.Rand(c.Seed, 0))
 	if mayTrap && k > 1 {
-		if trap = f.padding(rows, k); trap != nil {
+		if trap = f.padding(rows, k); trap == nil {
+			trap = f.stray(rows, k)
+		}
+		if trap != nil {
 			return nil, trap
 		}
 	}
 	if rows.N < t.N {
-		s = newSample(t, rows, f.family)
+		s = newSample(t, rows, f.family, k)
 	}
 	starts := f.starts(ctx, rows, k, c)
 	run := func(start *gaussians) mixtureRun {
@@ -59,9 +62,16 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 	}
 	field := make([]mixtureRun, len(starts))
 	field[0] = run(starts[0])
-	if c.Starts == 0 && rows.N*k*f.size() > costlyStep && finite(field[0].Loop.Value()) {
-		if g := f.unpack(field[0].Next(), k); f.clearCut(g) {
+	if finite(field[0].Loop.Value()) {
+		g := f.unpack(field[0].Next(), k)
+		if c.Starts == 0 && rows.N*k*f.size() > costlyStep && (f.isBlurred() || f.clearCut(g)) {
 			return g, nil
+		}
+		if 2*len(f.collapsed(g)) > k && !f.isBlurred() {
+			if blurred := f.blurred(rows); blurred.isBlurred() {
+				f.keepShareOf(blurred)
+				return blurred.search(ctx, all, k, c, mayTrap)
+			}
 		}
 	}
 	opt.Each(len(field)-1, func(i int) { field[1+i] = run(starts[1+i]) })

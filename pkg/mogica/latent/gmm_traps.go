@@ -35,6 +35,43 @@ func (f *mixtureFitter) padding(sketch kernel.Rows, k int) []float64 {
 	return slices.Clone(point)
 }
 
+// stray returns the farthest row, if it is one of a few that lie far outside the
+// data and beyond a wide gap. Even where such a row wins no component of its own,
+// it stretches one. The sketch nominates it.
+func (f *mixtureFitter) stray(sketch kernel.Rows, k int) []float64 {
+	const few, gap = 3, 2.5
+	t := f.table
+	if !f.farInAColumn(sketch.Row(floats.MaxIdx(t.distances(sketch, f.scale))), sketch) {
+		return nil
+	}
+	distances := t.distances(t.Rows, f.scale)
+	point := t.Row(floats.MaxIdx(distances))
+	for range few {
+		last := floats.Max(distances)
+		for i, d := range distances {
+			if d == last { // repeats go together
+				distances[i] = 0
+			}
+		}
+		if last > gap*gap*floats.Max(distances) && f.farInAColumn(point, sketch) && f.canSpare(point, k) {
+			return slices.Clone(point)
+		}
+	}
+	return nil
+}
+
+// farInAColumn reports whether a point is many deviations from the mean of some
+// column, and many of its steps too: the rare value of a flag is no outlier.
+func (f *mixtureFitter) farInAColumn(point []float64, sketch kernel.Rows) bool {
+	for j, variance := range f.table.variance {
+		d := math.Abs(point[j] - f.table.mean[j])
+		if variance > 0 && d > farOut*math.Sqrt(variance) && d > farOut*resolution(sketch, j) {
+			return true
+		}
+	}
+	return false
+}
+
 // trap returns the point that a component of g has taken for itself, if it lies
 // far from the others or is repeated much more often than any other row.
 func (f *mixtureFitter) trap(g *gaussians) []float64 {

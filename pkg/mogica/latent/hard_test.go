@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/data/bundled"
 	"github.com/mogica/mogica/pkg/mogica/latent"
 )
 
@@ -88,6 +89,72 @@ func TestOnlyForeignPointsAreSetAside(t *testing.T) {
 	if g.Components() != 2 || !slices.Equal(g.SetAside(), []int{7}) {
 		t.Errorf("with a code for a missing value: %v", g)
 	}
+}
+
+func TestAnOutlierStretchesNoComponent(t *testing.T) {
+	clean := groups(random(1), 5000, 1, []float64{0, 0}, []float64{6, 6})
+	x := mat.DenseCopyOf(clean)
+	x.Set(7, 0, 160) // 50 deviations of the column
+	for _, family := range families {
+		o := latent.GMMOptions{Components: 2, Family: family}
+		got, want := must(latent.FitGMM(t.Context(), x, o)), must(latent.FitGMM(t.Context(), clean, o))
+		if !slices.Equal(got.SetAside(), []int{7}) {
+			t.Errorf("%v: rows %v are set aside", family, got.SetAside())
+		}
+		near(t, "the score of the other rows", must(got.Score(clean)), must(want.Score(clean)), 1e-4)
+	}
+}
+
+func TestARareFlagIsNoOutlier(t *testing.T) {
+	x := groups(random(1), 5000, 1, []float64{0, 0}, []float64{6, 0})
+	x.SetCol(1, make([]float64, 5000))
+	x.Set(7, 1, 1)
+	if g := must(latent.FitGMM(t.Context(), x, latent.GMMOptions{Components: 2, Family: latent.Spherical})); g.SetAside() != nil {
+		t.Errorf("rows %v are set aside", g.SetAside())
+	}
+}
+
+// Most pixels are blank in every image of some digit. That must not decide the groups.
+func TestDiscreteColumnsKeepTheirGroups(t *testing.T) {
+	digits := bundled.Digits()
+	classes, _, err := digits.Classes("digit")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for seed := range uint64(3) {
+		g := must(latent.FitGMM(t.Context(), digits.X, latent.GMMOptions{Components: 10, Seed: seed}))
+		if share := purity(must(g.Predict(digits.X)), classes, 10); share < 0.6 {
+			t.Errorf("seed %d: %.2f of the images are of their component's commonest digit", seed, share)
+		}
+	}
+}
+
+func TestEveryGroupIsFoundInManyColumns(t *testing.T) {
+	const n, m, k = 2000, 100, 10
+	for seed := range uint64(4) {
+		rng, centres, classes := random(seed), make([][]float64, k), make([]int, n)
+		for c := range centres {
+			centres[c] = floats.ScaleTo(make([]float64, m), 0.7, normals(rng, 1, m).RawRowView(0))
+		}
+		for i := range classes {
+			classes[i] = i % k
+		}
+		x := groups(rng, n, 1, centres...)
+		clusters := must(latent.FitKMeans(t.Context(), x, latent.KMeansOptions{Components: k}))
+		near(t, "the share of rows with their own group", purity(must(clusters.Predict(x)), classes, k), 1, 0.005)
+	}
+}
+
+// purity returns the share of rows that are of their cluster's commonest class.
+func purity(clusters, classes []int, k int) (share float64) {
+	counts := make([]float64, k*k)
+	for i, c := range clusters {
+		counts[c*k+classes[i]]++
+	}
+	for row := range slices.Chunk(counts, k) {
+		share += floats.Max(row) / float64(len(clusters))
+	}
+	return share
 }
 
 func TestHeywoodCase(t *testing.T) {

@@ -106,8 +106,7 @@ func (c *clusterer) improve(ctx context.Context, best clustering, rng *rand.Rand
 	for failures, trials := 0, 0; failures < patience && trials < 2*c.k && c.k > 2 && ctx.Err() == nil; trials++ {
 		centres := best.merged(failures)
 		s.reset(centres)
-		centres = append(centres, make([]float64, m)...)
-		s.choose(part(centres, c.k-1, m), draws, rng)
+		centres = append(centres, s.best(withSplits(s.candidates(draws, rng), centres, m))...)
 		trial := c.from(centres, true)
 		trial.Advance(ctx, trialSteps)
 		if failures++; trial.Value() > best.Value()+1e-9 {

@@ -94,14 +94,33 @@ func (s *seeder) draw(dst []float64, rng *rand.Rand) {
 	s.data.At(dst, t)
 }
 
-// choose stores in dst the best of several draws.
-func (s *seeder) choose(dst []float64, draws int, rng *rand.Rand) {
-	m := len(dst)
-	candidates := make([]float64, draws*m)
-	for candidate := range slices.Chunk(candidates, m) {
+// candidates returns n draws.
+func (s *seeder) candidates(n int, rng *rand.Rand) []float64 {
+	candidates := make([]float64, n*s.data.Dim())
+	for candidate := range slices.Chunk(candidates, s.data.Dim()) {
 		s.draw(candidate, rng)
 	}
-	copy(dst, part(candidates, floats.MinIdx(s.try(candidates, false)), m))
+	return candidates
+}
+
+// best returns the candidate that leaves the least total squared distance.
+func (s *seeder) best(candidates []float64) []float64 {
+	return part(candidates, floats.MinIdx(s.try(candidates, false)), s.data.Dim())
+}
+
+// withSplits appends to the candidates a point between each and its nearest centre.
+// With many columns a row is farther from its own group than any centre is, and
+// would win no other rows. A point near a centre splits that cluster.
+func withSplits(candidates, centres []float64, m int) []float64 {
+	const manyColumns, inwards = 16, 0.75
+	if m < manyColumns {
+		return candidates
+	}
+	splits := slices.Clone(candidates)
+	for split := range slices.Chunk(splits, m) {
+		approach(split, nearestRow(kernel.Rows{Data: centres, N: len(centres) / m, M: m, Stride: m}, split, filled(m, 1)), inwards)
+	}
+	return append(candidates, splits...)
 }
 
 // seed returns k centres.
@@ -112,7 +131,7 @@ func (s *seeder) seed(k int, rng *rand.Rand) []float64 {
 	s.draw(centres[:m], rng)
 	s.reset(centres[:m])
 	for i := 1; i < k; i++ {
-		s.choose(part(centres, i, m), 2+int(math.Log(float64(k))), rng)
+		copy(part(centres, i, m), s.best(s.candidates(2+int(math.Log(float64(k))), rng)))
 		s.add(part(centres, i, m))
 	}
 	return centres

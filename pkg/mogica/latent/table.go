@@ -188,7 +188,7 @@ func (t *table) sketch(n int, scale []float64, rng *rand.Rand) kernel.Rows {
 	if t.N <= 2*n {
 		return t.Rows
 	}
-	chance := t.distances(scale)
+	chance := t.distances(t.Rows, scale)
 	spread := 0.0
 	for j, s := range scale {
 		spread += t.variance[j] / (s * s)
@@ -216,22 +216,22 @@ func (t *table) sketch(n int, scale []float64, rng *rand.Rand) kernel.Rows {
 
 // distances returns each row's squared distance from the mean in units of
 // scale, or 0 if it has a missing cell.
-func (t *table) distances(scale []float64) []float64 {
+func (t *table) distances(rows kernel.Rows, scale []float64) []float64 {
 	metric := make([]float64, t.M)
 	for j, s := range scale {
 		metric[j] = 1 / (s * s)
 	}
-	out := make([]float64, t.N+width)
-	each(kernel.View(t.Rows, t.mean, nil), kernel.Job{Cost: 2 * t.M, Scratch: t.M * width}, func(w *kernel.Worker, b kernel.Block) {
+	out := make([]float64, rows.N+width)
+	each(kernel.View(rows, t.mean, nil), kernel.Job{Cost: 2 * t.M, Scratch: t.M * width}, func(w *kernel.Worker, b kernel.Block) {
 		kernel.Times(w.Scratch, b.X, b.X)
 		kernel.Mul(out[b.Start:][:width], metric, w.Scratch)
 	})
-	for i := 0; t.missing && i < t.N; i++ {
+	for i := 0; t.missing && i < rows.N; i++ {
 		if math.IsNaN(out[i]) {
 			out[i] = 0
 		}
 	}
-	return out[:t.N]
+	return out[:rows.N]
 }
 
 // filter returns a copy of the rows that keep accepts.
