@@ -204,10 +204,13 @@ func settled(trace []float64, tol float64) bool {
 	if last < 2*stretch {
 		return false
 	}
+	// Spreads, since a trace that swings can return to where it was.
+	recent, earlier := spread(trace[last-stretch:]), spread(trace[last-2*stretch:last-stretch+1])
 	if trace[last] <= trace[last-2*stretch] {
-		return true // only rounding is left
+		const illConditioned = 1e6 // how far a model may magnify rounding
+		return max(recent, earlier) <= max(tol, illConditioned*rounding)
 	}
-	recent := math.Abs(trace[last] - trace[last-stretch])
-	earlier := math.Abs(trace[last-stretch] - trace[last-2*stretch])
 	return recent < earlier && recent/(1-recent/earlier) < tol
 }
+
+func spread(scores []float64) float64 { return slices.Max(scores) - slices.Min(scores) }

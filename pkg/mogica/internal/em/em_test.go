@@ -90,6 +90,22 @@ func TestSlowProgressIsNotConvergence(t *testing.T) {
 	}
 }
 
+func TestSwingingOrFallingIsNotConvergence(t *testing.T) {
+	for name, score := range map[string]func(i float64) float64{
+		"period 2": func(i float64) float64 { return math.Mod(i, 2) },
+		"period 5": func(i float64) float64 { return math.Mod(i, 5) - math.Exp(-i) },
+		"falling":  func(i float64) float64 { return -i / 1000 },
+	} {
+		count := func(next, p []float64) (float64, error) {
+			next[0] = p[0] + 1
+			return score(p[0]), nil
+		}
+		if res, err := Run(t.Context(), count, []float64{0}, Options{Plain: true, MaxIter: 100}); err != nil || res.Converged {
+			t.Errorf("%s: converged %v after %d iterations, error %v", name, res.Converged, res.Iterations, err)
+		}
+	}
+}
+
 func TestEarlyStopsDescribeTheirParameters(t *testing.T) {
 	step, start := overlapping(0)
 	cancelled, cancel := context.WithCancel(t.Context())
