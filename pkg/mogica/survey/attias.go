@@ -2,7 +2,6 @@ package survey
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -154,7 +153,7 @@ type attiasRecord struct {
 
 // MarshalJSON implements json.Marshaler.
 func (m *Attias) MarshalJSON() ([]byte, error) {
-	return json.Marshal(attiasRecord{m.record(attiasKind), m.priors, m.variational})
+	return encode(attiasRecord{m.record(attiasKind), m.priors, m.variational})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

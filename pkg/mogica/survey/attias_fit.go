@@ -16,7 +16,8 @@ import (
 // AttiasOptions are the settings of [FitAttias].
 type AttiasOptions struct {
 	Options
-	// Components is K, the number of Gaussians for each source. 0 means 3, or 2
+	// Components is K, the number of Gaussians for each source. 0 means 3, or 5
+	// for overcomplete sources with very heavy tails, such as speech; it is fewer
 	// where that keeps the exact sum affordable. An Attias Start brings its own.
 	Components int
 	// Variational replaces the exact posterior by a factorised one. With D ≤ M a
@@ -33,16 +34,19 @@ type AttiasOptions struct {
 }
 
 // AttiasHold names parameters that a fit does not change.
-type AttiasHold struct{ Mixing, Priors bool }
+type AttiasHold struct{ Mixing, Prior bool }
 
 const (
 	attiasTol = 1e-6
 	// leastVariance is the floor on a component's variance, for a source of variance near 1.
 	leastVariance = 1e-4
+	// leastShare is the weight below which a component counts as unused.
+	leastShare = 1e-100
 )
 
 // FitAttias learns A, the noise and every source's mixture by EM. The mixtures
-// have means, so the sources may be peaked, flat, skewed or multimodal. An exact
+// have means, so the sources may be peaked, flat, skewed or multimodal; for very
+// heavy tails it also tries components that differ only in width. An exact
 // iteration costs K^D for each sample, and more than 65,536 terms are refused.
 func FitAttias(ctx context.Context, x mat.Matrix, o AttiasOptions) (*Attias, error) {
 	p, err := prepare(x, o.Options)
@@ -69,8 +73,10 @@ func FitAttias(ctx context.Context, x mat.Matrix, o AttiasOptions) (*Attias, err
 // means and variances of each source.
 type attiasFit struct {
 	*problem
-	o     AttiasOptions
-	sizes []int // components of each source
+	o          AttiasOptions
+	sizes      []int // components of each source
+	heavyTails bool  // overcomplete, and beyond heavyKurtosis
+	sharedMean bool  // each source's components have one mean
 	// A factorised posterior starts from that of the best pass so far, so a
 	// rejected extrapolation leaves no mark.
 	memory, trial meanfield.Memory
@@ -100,7 +106,7 @@ func (f *attiasFit) confined(params []float64) ([]float64, error) {
 		if floats.Min(prior.Weights) < 0 {
 			return nil, errNegativeWeight
 		}
-		for k := 0; k < prior.Len() && !f.o.Hold.Priors; k++ {
+		for k := 0; k < prior.Len() && !f.o.Hold.Prior; k++ {
 			prior.Variances[k] = max(prior.Variances[k], leastVariance)
 		}
 	}
@@ -122,7 +128,10 @@ func (f *attiasFit) update(ctx context.Context, next, params []float64) (float64
 	}
 	copy(next, params)
 	a, noise, priors = f.split(next)
-	if !f.o.Hold.Priors {
+	if !f.o.Hold.Prior {
+		for i := 0; i < f.d && f.sharedMean; i++ {
+			shareMean(e.Priors[i], priors[i].Variances)
+		}
 		updatePriors(priors, e.Priors)
 	}
 	if !f.o.Hold.Mixing {
@@ -161,13 +170,29 @@ func (f *attiasFit) expect(ctx context.Context, a *mat.Dense, noise *mat.SymDens
 	return out, nil
 }
 
+// shareMean turns the M step's mixture into the best one with a single mean,
+// which it finds under the old variances. With a mean of its own, a rare, wide
+// component would collapse onto one loud sample and leave the tails uncovered.
+func shareMean(found Mixture1D, old []float64) {
+	var sum, precision float64
+	for k, share := range found.Weights {
+		if share > leastShare {
+			sum, precision = sum+share/old[k]*found.Means[k], precision+share/old[k]
+		}
+	}
+	for k, mean := range found.Means {
+		found.Means[k] = sum / precision
+		found.Variances[k] += (mean - found.Means[k]) * (mean - found.Means[k])
+	}
+}
+
 // updatePriors copies the M step's mixtures, within the floor. A component
 // that no sample uses keeps its place.
 func updatePriors(priors, found []Mixture1D) {
 	for i, prior := range priors {
 		floats.ScaleTo(prior.Weights, 1/floats.Sum(found[i].Weights), found[i].Weights)
 		for k, share := range prior.Weights {
-			if share > 1e-100 {
+			if share > leastShare {
 				prior.Means[k], prior.Variances[k] = found[i].Means[k], max(found[i].Variances[k], leastVariance)
 			}
 		}
@@ -180,7 +205,7 @@ func (f *attiasFit) model(params []float64, status Status) (*Attias, error) {
 		return nil, err
 	}
 	a, noise, priors := f.split(params)
-	if f.d == f.r && f.o.NoiseVariance == 0 && !f.o.Hold.Priors && !f.o.Variational {
+	if f.d == f.r && f.o.NoiseVariance == 0 && !f.o.Hold.Prior && !f.o.Variational {
 		absorbNoise(mat.NewDense(f.r, f.d, a), mat.NewSymDense(f.r, noise), priors)
 	}
 	g := f.generative(a, noise, status)

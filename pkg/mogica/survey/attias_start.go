@@ -2,6 +2,7 @@ package survey
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
 
@@ -20,6 +22,9 @@ const (
 	mostComponents        = 32
 	// A square fit is cheaper, and its starts must cover more shapes of source.
 	overcompleteStarts, squareStarts = 4, 8
+	// Beyond this excess kurtosis, three Gaussians cannot follow a source's tails.
+	// An overcomplete posterior then shares each loud sample among all the sources.
+	heavyKurtosis, heavyComponents = 20, 5
 )
 
 // field returns a run for each start. The first two start from the clustered lines
@@ -30,6 +35,7 @@ func (f *attiasFit) field() ([]*run, error) {
 	if f.d == f.r {
 		starts = squareStarts
 	}
+	f.heavyTails = f.d > f.r && f.excessKurtosis() > heavyKurtosis
 	field := make([]*run, cmp.Or(f.Starts, starts))
 	if f.warm != nil {
 		field = field[:1]
@@ -78,7 +84,13 @@ func (f *attiasFit) start(index int) ([]float64, error) {
 
 func (f *attiasFit) startPriors(modes bool) ([]Mixture1D, error) {
 	if warm, ok := f.warm.(*Attias); ok {
-		return warm.priors, nil
+		priors := slices.Clone(warm.priors)
+		for i := 0; i < len(priors) && !f.o.Hold.Prior; i++ {
+			if priors[i].IsCentred() {
+				priors[i] = priors[i].Affine(1, nudge)
+			}
+		}
+		return priors, nil
 	}
 	k := f.o.Components
 	switch {
@@ -86,11 +98,53 @@ func (f *attiasFit) startPriors(modes bool) ([]Mixture1D, error) {
 		return nil, errors.New("option Hold needs an Attias model as Start")
 	case k < 0 || k > mostComponents:
 		return nil, fmt.Errorf("option Components is %d; it must be between 1 and %d, or 0 for the default", k, mostComponents)
-	case k == 0 && f.d > f.r && !f.o.Variational && math.Pow(3, float64(f.d)) > cheapTerms:
-		k = 2
+	case k == 0:
+		k = f.defaultComponents()
 	}
-	return slices.Repeat([]Mixture1D{firstPrior(cmp.Or(k, 3), modes)}, f.d), nil
+	if f.sharedMean = f.heavyTails && !modes && k > 1; f.sharedMean {
+		return slices.Repeat([]Mixture1D{ladderPrior(k)}, f.d), nil
+	}
+	return slices.Repeat([]Mixture1D{firstPrior(k, modes)}, f.d), nil
 }
+
+func (f *attiasFit) defaultComponents() int {
+	k := 3
+	if f.heavyTails {
+		k = heavyComponents
+	}
+	for k > 2 && f.d > f.r && !f.o.Variational && math.Pow(float64(k), float64(f.d)) > cheapTerms {
+		k--
+	}
+	return k
+}
+
+// excessKurtosis estimates the sources' mean excess kurtosis κ. Their whitened
+// columns have squared lengths near R/D, so ⟨‖z‖⁴⟩ = R(R + 2) + κR²/D.
+func (p *problem) excessKurtosis() float64 {
+	fourth := []float64{0}
+	job := kernel.Job{Cost: 2 * p.r, Scratch: kernel.Width, Sum: fourth}
+	_ = p.data.Each(context.Background(), job, func(w *kernel.Worker, b kernel.Block) { // fails only if cancelled
+		clear(w.Scratch)
+		for i := range p.r {
+			kernel.AddTimes(w.Scratch, kernel.Row(b.X, i), kernel.Row(b.X, i))
+		}
+		kernel.Times(w.Scratch, w.Scratch, w.Scratch)
+		kernel.Outer(w.Sum, w.Scratch, b.Weights)
+	})
+	r := float64(p.r)
+	return (fourth[0]/p.data.TotalWeight() - r*(r+2)) * float64(p.d) / (r * r)
+}
+
+// ladderPrior returns a mixture of variance 1 whose k components grow ever wider
+// and rarer. From a narrower start, EM spends them all on the quiet samples.
+func ladderPrior(k int) Mixture1D {
+	m := scalar.Centred(floats.LogSpan(make([]float64, k), 1, 0.005), floats.LogSpan(make([]float64, k), 1e-3, 200))
+	floats.Scale(1/floats.Sum(m.Weights), m.Weights)
+	return m.Affine(1/math.Sqrt(m.Variance()), nudge)
+}
+
+// nudge moves a prior off centre. The exact sum leaves a centred mixture's means at zero.
+const nudge = 1e-6
 
 // firstPrior returns a mixture of variance 1, with k modes or else peaked. The
 // means of a peaked one differ a little, or EM could never part them.

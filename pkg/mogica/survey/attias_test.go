@@ -89,7 +89,7 @@ func TestAttiasHoldsParameters(t *testing.T) {
 		t.Error("A changed")
 	}
 	near(t, "the score", must(model.Score(x)), model.Status().Score, 1e-9)
-	model = must(FitAttias(t.Context(), x, AttiasOptions{Options: Options{Start: start}, Hold: AttiasHold{Priors: true}, NoiseVariance: 0.05}))
+	model = must(FitAttias(t.Context(), x, AttiasOptions{Options: Options{Start: start}, Hold: AttiasHold{Prior: true}, NoiseVariance: 0.05}))
 	if !slices.EqualFunc(model.Priors(), start.Priors(), Mixture1D.Equal) || !mat.EqualApprox(model.NoiseCov(), isotropic(2, 0.05), 1e-12) {
 		t.Errorf("the priors or the noise changed:\n%v", model)
 	}
@@ -116,4 +116,28 @@ func TestSquareAttiasLeavesCleanSourcesAlone(t *testing.T) {
 	if sdr := must(mogica.SDR(s, must(model.Sources(x)))); floats.Min(sdr) < 35 {
 		t.Errorf("the sources come back at %.1f dB", sdr)
 	}
+}
+
+// The sources' sizes spread over several decades, as those of speech coefficients do.
+func TestAttiasFollowsHeavyTails(t *testing.T) {
+	rng := fit.Rand(6, 0)
+	s := synth.Sources(rng, 3000, 3, synth.Gaussian)
+	s.Apply(func(_, _ int, v float64) float64 {
+		return v * math.Exp(8*math.Pow(rng.Float64(), 3)-8*math.Pow(rng.Float64(), 0.3))
+	}, s)
+	x := synth.Mix(s, threeLines)
+	quality := func(m Model) float64 { return floats.Min(must(mogica.SDR(s, must(m.Sources(x))))) }
+	got, want := quality(must(FitAttias(t.Context(), x, AttiasOptions{Options: Options{Sources: 3}}))), quality(must(NewLewicki(threeLines, nil, 0)))
+	if got < want-2 {
+		t.Errorf("the worst source has %.1f dB, and %.1f dB by least L1 norm with the true A", got, want)
+	}
+}
+
+func TestAttiasLearnsMeansFromACentredStart(t *testing.T) {
+	a := mat.NewDense(1, 1, []float64{1})
+	x := must(NewAttias(a, nil, []Mixture1D{skewed})).Sample(3000, 1)
+	start := must(NewAttias(a, nil, []Mixture1D{{Weights: skewed.Weights, Means: []float64{0, 0}, Variances: skewed.Variances}}))
+	_, got, _ := must(FitAttias(t.Context(), x, AttiasOptions{Options: Options{Start: start}})).Priors()[0].Moments()
+	_, want, _ := skewed.Moments()
+	near(t, "the skewness", got, want, 0.15)
 }

@@ -1,8 +1,6 @@
 package survey
 
 import (
-	"encoding/json"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/store"
@@ -38,7 +36,7 @@ func newGirolami(g generative) *Girolami {
 func (m *Girolami) String() string { return m.describe("Girolami", "Laplace sources, "+m.noiseLine()) }
 
 // MarshalJSON implements json.Marshaler.
-func (m *Girolami) MarshalJSON() ([]byte, error) { return json.Marshal(m.record(girolamiKind)) }
+func (m *Girolami) MarshalJSON() ([]byte, error) { return encode(m.record(girolamiKind)) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (m *Girolami) UnmarshalJSON(data []byte) error {

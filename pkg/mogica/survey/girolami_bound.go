@@ -14,10 +14,10 @@ import (
 
 // bound is Girolami's lower bound for whitened samples z with widths Ξ = diag(ξ):
 //
-//	F = ln N(z; 0, R) + Σ[½ ln(πξ/2) − ξ/2],   R = AΞAᵀ + Σ = LLᵀ
+//	F = ln N(z; 0, R) + Σ[½ ln(πξ/2) − ξ/2],   R = AΞAᵀ + Σ = LΔLᵀ
 //
-// With B = L⁻¹AΞ and u = L⁻¹z, the posterior has mean m = Bᵀu and covariance
-// χ = Ξ − BᵀB. The best widths for that posterior are ξ = √(m² + diag χ).
+// With B = L⁻¹AΞ and u = L⁻¹z, the posterior has mean m = BᵀΔ⁻¹u and covariance
+// χ = Ξ − BᵀΔ⁻¹B. The best widths for that posterior are ξ = √(m² + diag χ).
 type bound struct {
 	r, d       int
 	a          []float64
@@ -43,7 +43,7 @@ func newBound(a *mat.Dense, noise []float64) *bound {
 // newWidths returns ξ = 1 for every sample, as one block after another.
 func newWidths(data *kernel.Data, d int) []float64 {
 	widths := kernel.NewBlock(d * ((data.N() + kernel.Width - 1) / kernel.Width))
-	kernel.Affine(widths, widths, 0, 1)
+	kernel.Fill(widths, 1)
 	return widths
 }
 
@@ -52,17 +52,20 @@ type sweep struct {
 	*bound
 	padded, widths []float64 // ξ, with and without a spare row
 	system         grid      // [R | AΞ | z], and then [· | B | u]
+	inverses       []float64 // Δ⁻¹
+	gain           grid      // Δ⁻¹B
 	mean           []float64
 	scratch        arena
 }
 
 func (f *bound) job(sweeps int, sums []float64) kernel.Job {
-	cost := sweeps*(f.r*f.r*(f.d+f.r)+30*(f.d+f.r)) + f.d*f.d*(f.r+1)
-	return kernel.Job{Cost: cost, Scratch: (f.r*(f.r+f.d+1) + 5*f.d + 6) * kernel.Width, Sum: sums}
+	cost := 3*sweeps*(f.r*f.r*(f.d+f.r)+30*(f.d+f.r)) + f.d*f.d*(f.r+1)
+	return kernel.Job{Cost: cost, Scratch: (f.r*(f.r+2*f.d+2) + 5*f.d + 6) * kernel.Width, Sum: sums}
 }
 
 func (f *bound) newSweep(scratch arena) sweep {
 	s := sweep{bound: f, padded: scratch.take(f.d + 1), system: scratch.grid(f.r, f.r+f.d+1), mean: scratch.take(f.d)}
+	s.inverses, s.gain = scratch.take(f.r), scratch.grid(f.r, f.d)
 	s.widths, s.scratch = kernel.Span(s.padded, 0, f.d), scratch
 	return s
 }
@@ -79,14 +82,14 @@ func (s *sweep) infer(next, z []float64) {
 		}
 		copy(s.u(k), kernel.Row(z, k))
 	}
-	s.system.factorise(s.scratch)
+	s.system.factorise(s.inverses, s.scratch)
 	copy(next, s.widths)
-	kernel.Times(s.mean, s.b(0), s.u(0))
+	clear(s.mean)
 	for k := range s.r {
-		if k > 0 {
-			kernel.AddTimes(s.mean, s.b(k), s.u(k))
-		}
-		kernel.SubTimes(next, s.b(k), s.b(k))
+		gain := s.gain.tail(k, 0)
+		kernel.Times(gain, s.b(k), kernel.Row(s.inverses, k))
+		kernel.AddTimes(s.mean, gain, s.u(k))
+		kernel.SubTimes(next, gain, s.b(k))
 	}
 	kernel.Clamp(next, next, leastWidth*leastWidth, math.MaxFloat64)
 	kernel.AddTimes(next, s.mean, s.mean)
@@ -94,20 +97,21 @@ func (s *sweep) infer(next, z []float64) {
 }
 
 // addValue adds to sum the weighted sum of F under the widths that infer used.
-// It spoils the pivots.
+// It spoils u and the inverses.
 func (s *sweep) addValue(sum, weights []float64) {
 	scratch := s.scratch
 	total := scratch.take(1) // −2F at first
 	kernel.SumAbs(total, s.widths)
 	for k := range s.r {
-		kernel.AddTimes(total, s.u(k), s.u(k))
-		kernel.Over(s.system.pivot(k), kernel.Row(s.widths, k), s.system.pivot(k))
+		kernel.Times(s.u(k), s.u(k), s.u(k))
+		kernel.AddTimes(total, s.u(k), kernel.Row(s.inverses, k))
 	}
+	kernel.Times(s.inverses, s.inverses, kernel.Span(s.widths, 0, s.r))
 	kernel.Affine(total, total, -0.5, (float64(s.d)*math.Log(math.Pi/2)-float64(s.r)*scalar.Log2Pi)/2)
 	// The factors of |Ξ|/|R|.
 	addLogs(total, 0.5, s.d, moderateFactors, func(i int) []float64 {
 		if i < s.r {
-			return s.system.pivot(i)
+			return kernel.Row(s.inverses, i)
 		}
 		return kernel.Row(s.widths, i)
 	}, scratch)
@@ -153,12 +157,18 @@ func (f *bound) expect(ctx context.Context, data *kernel.Data, improved, widths 
 			kernel.Times(weighted, kept, kept)
 			kernel.Outer(e.stiffness, weights, weighted)
 		}
-		kernel.Times(weighted, s.mean, weights)
-		kernel.Outer(e.cross, b.X, weighted)
-		kernel.Outer(e.second, weighted, s.mean)
+		weigh := func(block []float64) []float64 {
+			if f.noisy && b.Unweighted() {
+				return block
+			}
+			kernel.Times(weighted, block, weights)
+			return weighted
+		}
+		mean := weigh(s.mean)
+		kernel.Outer(e.cross, b.X, mean)
+		kernel.Outer(e.second, mean, s.mean)
 		for k := range f.r {
-			kernel.Times(weighted, s.b(k), weights)
-			kernel.Outer(explained, weighted, s.b(k))
+			kernel.Outer(explained, weigh(s.gain.tail(k, 0)), s.b(k))
 		}
 	})
 	floats.Scale(1/data.TotalWeight(), sums)
@@ -187,9 +197,7 @@ func (f *bound) evaluate(data *kernel.Data, sources *mat.Dense) (float64, error)
 // settle finds the best widths for the samples z from scratch.
 func (s *sweep) settle(z []float64) {
 	next, moved := s.scratch.take(s.d), s.scratch.take(1)
-	for i := range s.d {
-		copy(kernel.Row(s.widths, i), kernel.Ones())
-	}
+	kernel.Fill(s.widths, 1)
 	for range mostSweeps {
 		s.infer(next, z)
 		kernel.Minus(s.widths, s.widths, next)

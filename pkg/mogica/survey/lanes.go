@@ -66,18 +66,18 @@ func (g gram) fill(dst grid, v []float64) {
 	}
 }
 
-// factorise takes [S | B], where S = LLᵀ is positive definite and only its upper
-// triangle is read, and replaces B by L⁻¹B. It leaves the pivots, whose product
-// is |S|, on the diagonal. The scratch memory has one row.
-func (g grid) factorise(scratch arena) {
-	scale := scratch.take(1)
+// factorise takes [S | B], where S = LΔLᵀ is positive definite and only its upper
+// triangle is read, and replaces B by L⁻¹B. L has ones on its diagonal. The pivots
+// Δ, whose product is |S|, are left on the diagonal, and if there is a B their
+// reciprocals go to the rows of inverses. The scratch memory has one row.
+func (g grid) factorise(inverses []float64, scratch arena) {
+	factor := scratch.take(1)
 	for p := range min(g.rows, g.cols-1) {
-		rest := g.tail(p, p+1)
-		kernel.Sqrt(scale, g.at(p, p))
-		kernel.Over(scale, kernel.Ones(), scale)
-		kernel.Times(rest, rest, scale)
+		inverse := kernel.Row(inverses, p)
+		kernel.Over(inverse, kernel.Ones(), g.pivot(p))
 		for i := p + 1; i < g.rows; i++ {
-			kernel.SubTimes(g.tail(i, i), g.tail(p, i), g.at(p, i))
+			kernel.Times(factor, g.at(p, i), inverse)
+			kernel.SubTimes(g.tail(i, i), g.tail(p, i), factor)
 		}
 	}
 }
@@ -162,21 +162,6 @@ func (g grid) orthogonalise(x grid, scratch arena) {
 
 // addScaled adds c·x to the row dst.
 func addScaled(dst []float64, c float64, x []float64) { kernel.MulAdd(dst, []float64{c}, x) }
-
-// logistic sets y = 1/(1 + exp(−gain·u)) and slope = y(1 − y), which keeps its relative
-// accuracy far into both tails. No two of the blocks may be the same.
-func logistic(y, slope, u []float64, gain float64) {
-	const saturated = 300 // the square of the slope is still a normal number
-	kernel.Affine(slope, u, -gain, 0)
-	kernel.Clamp(slope, slope, -saturated, saturated)
-	kernel.Exp(slope, slope)
-	kernel.Affine(y, slope, 1, 1)
-	for i := range len(y) / kernel.Width {
-		kernel.Over(kernel.Row(y, i), kernel.Ones(), kernel.Row(y, i))
-	}
-	kernel.Times(slope, slope, y)
-	kernel.Times(slope, slope, y)
-}
 
 // scatter writes the block of sources that belongs to b into the matrix of all sources.
 func scatter(dst *mat.Dense, b kernel.Block, sources []float64) {

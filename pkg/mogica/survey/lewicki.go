@@ -3,7 +3,6 @@ package survey
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"gonum.org/v1/gonum/floats"
@@ -85,7 +84,9 @@ func (p *problem) lewickiUpdate(noise []float64, beta, rate float64, steps int) 
 		sums := make([]float64, 1+p.d*p.d)
 		err = code.each(ctx, p.data, sums, func(w *kernel.Worker, b kernel.Block, c coded) {
 			kernel.Outer(w.Sum[:1], c.logProb, b.Weights)
-			kernel.Times(c.slope, c.slope, b.Weights)
+			if !b.Unweighted() {
+				kernel.Times(c.slope, c.slope, b.Weights)
+			}
 			kernel.Outer(w.Sum[1:], c.slope, c.sources)
 		})
 		floats.Scale(1/p.data.TotalWeight(), sums)
@@ -129,7 +130,7 @@ type lewickiRecord struct {
 
 // MarshalJSON implements json.Marshaler.
 func (m *Lewicki) MarshalJSON() ([]byte, error) {
-	return json.Marshal(lewickiRecord{m.record(lewickiKind), m.beta})
+	return encode(lewickiRecord{m.record(lewickiKind), m.beta})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

@@ -108,13 +108,13 @@ func (c *sparseCode) expand(out coded, z []float64, scratch arena) {
 	kernel.Affine(out.logProb, out.logProb, -1, c.constant)
 	padded := scratch.take(c.d + 1)
 	h := kernel.Span(padded, 0, c.d)
-	logistic(out.slope, h, out.sources, 2*c.beta)
+	kernel.Logistic(out.slope, h, out.sources, 2*c.beta)
 	kernel.Affine(out.slope, out.slope, 2, -1)
 	if n := c.curvature.n; n > 0 {
 		kernel.Affine(h, h, 4*c.beta, 0)
 		matrix := scratch.grid(n, n)
 		c.curvature.fill(matrix, padded)
-		matrix.factorise(scratch)
+		matrix.factorise(h, scratch) // h is spent
 		addLogs(out.logProb, -0.5, n, moderateFactors, matrix.pivot, scratch)
 	}
 	if c.root != nil {

@@ -3,7 +3,6 @@ package survey
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -213,7 +212,7 @@ type meanFieldRecord struct {
 
 // MarshalJSON implements json.Marshaler.
 func (m *MeanField) MarshalJSON() ([]byte, error) {
-	return json.Marshal(meanFieldRecord{m.record(meanFieldKind), m.theory.Theory})
+	return encode(meanFieldRecord{m.record(meanFieldKind), m.theory.Theory})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -155,4 +156,22 @@ func TestAFitGoesOnFromFitML(t *testing.T) {
 	start := must(mogica.FitML(t.Context(), x, mogica.Options{Sources: 3}))
 	model := must(FitAttias(t.Context(), x, AttiasOptions{Options: Options{Start: start}}))
 	near(t, "the worst angle", floats.Max(must(mogica.ColumnAngles(a, model.Mixing()))), 0, 1.5)
+}
+
+func TestEmptyModelsAreRefused(t *testing.T) {
+	x, _ := mixed(1, 100, 2, 2)
+	for _, empty := range []Model{new(Attias), new(Lewicki), new(Girolami), new(MeanField), new(Shriki), new(Teh)} {
+		_, errScore := empty.Score(x)
+		_, errSources := empty.Sources(x)
+		_, errStart := Lines(x, Options{Start: empty})
+		if err := empty.Save(t.TempDir() + "/model.json"); !errors.Is(err, errEmpty) || !strings.HasSuffix(empty.String(), "empty") {
+			t.Errorf("%T is described as %q, and saving it gives %v", empty, empty, err)
+		}
+		if !errors.Is(errScore, errEmpty) || !errors.Is(errSources, errEmpty) || !errors.Is(errStart, errEmpty) {
+			t.Errorf("%T: %v; %v; %v", empty, errScore, errSources, errStart)
+		}
+	}
+	if _, err := Lines(x, Options{Start: (*Attias)(nil)}); !errors.Is(err, errEmpty) {
+		t.Errorf("a nil Start: %v", err)
+	}
 }

@@ -27,6 +27,8 @@ type base struct {
 	evaluate   evaluator
 }
 
+var errEmpty = errors.New("the model is empty; fit, build or load one")
+
 // evaluator is the method's own part of a model. It returns the weighted sum of
 // the objective over whitened data or, if sources is not nil, fills that N×D
 // matrix instead.
@@ -104,6 +106,9 @@ func (b *base) Sources(x mat.Matrix) (*mat.Dense, error) {
 }
 
 func (b *base) whitened(x mat.Matrix) (*kernel.Data, error) {
+	if b.frame == nil {
+		return nil, errEmpty
+	}
 	rows, err := check.RowsFor(x, len(b.frame.Mean))
 	if err == nil {
 		err = check.Finite(rows)
@@ -127,6 +132,9 @@ func (b *base) logProb(x []float64) float64 {
 // describe returns a summary with a title and any further lines of the method's own.
 func (b *base) describe(title string, lines ...string) string {
 	const mostShown = 12
+	if b.frame == nil {
+		return title + ": empty"
+	}
 	m, d := b.Dims()
 	lines = slices.Insert(lines, 0, fmt.Sprintf("%s: %d channels, %d sources", title, m, d), b.status.String())
 	if _, r := b.frame.Dims(); r < m {
@@ -154,7 +162,20 @@ type baseRecord struct {
 }
 
 func (b *base) record(kind string) baseRecord {
+	if b.frame == nil {
+		return baseRecord{}
+	}
 	return baseRecord{store.NewHeader(kind), store.MatrixOf(b.directions), b.frame, b.status, b.setAside}
+}
+
+func (r baseRecord) empty() bool { return r.Frame == nil }
+
+// encode writes a model's record.
+func encode[R interface{ empty() bool }](rec R) ([]byte, error) {
+	if rec.empty() {
+		return nil, errEmpty
+	}
+	return json.Marshal(rec)
 }
 
 // restore checks a decoded record. The caller sets evaluate.

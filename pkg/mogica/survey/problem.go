@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -39,6 +40,9 @@ func prepare(x mat.Matrix, o Options) (*problem, error) {
 		return nil, err
 	}
 	if o.Start != nil {
+		if start := reflect.ValueOf(o.Start); start.Kind() == reflect.Pointer && (start.IsNil() || start.Elem().IsZero()) {
+			return nil, fmt.Errorf("option Start: %w", errEmpty)
+		}
 		m, d := o.Start.Directions().Dims()
 		if p.d = cmp.Or(p.d, d); m != rows.M || d != p.d {
 			return nil, fmt.Errorf("option Start has %d channels and %d sources, but the fit has %d and %d", m, d, rows.M, p.d)

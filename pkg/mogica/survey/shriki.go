@@ -3,7 +3,6 @@ package survey
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -199,7 +198,7 @@ func (m *Shriki) MarshalJSON() ([]byte, error) {
 	if m.lateral != nil {
 		rec.Lateral = store.MatrixOf(m.lateral)
 	}
-	return json.Marshal(rec)
+	return encode(rec)
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

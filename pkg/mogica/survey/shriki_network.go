@@ -13,10 +13,11 @@ import (
 // network evaluates ½ ln|χᵀχ| and its gradient for whitened samples z. With
 // u = Wz + Ky, G = diag(y(1−y)) and P = (I − KG)⁻¹, the susceptibility is χ = GPW.
 type network struct {
-	r, d int
-	w, k *mat.Dense // k is nil if feed-forward
-	wT   []float64
-	kT   []float64
+	r, d   int
+	w, k   *mat.Dense // k is nil if feed-forward
+	wT     []float64
+	kT     []float64
+	minors *minors // nil unless feed-forward, overcomplete and small
 }
 
 func newNetwork(w, k *mat.Dense) *network {
@@ -24,6 +25,8 @@ func newNetwork(w, k *mat.Dense) *network {
 	n.d, n.r = w.Dims()
 	if k != nil {
 		n.kT = flat(mat.DenseCopyOf(k.T()))
+	} else if !n.infomax() {
+		n.minors = newMinors(w)
 	}
 	return n
 }
@@ -36,6 +39,9 @@ func (n *network) job(sums []float64) kernel.Job {
 	if !n.infomax() {
 		cost += n.d * n.r * (5*(n.r+n.d) + 30)
 		rows += (n.r + 2) * (n.r + 2*n.d)
+	}
+	if n.minors != nil {
+		rows += len(n.minors.sets)
 	}
 	if n.k != nil {
 		cost += 8 * n.d * n.d * (n.d + 20)
@@ -51,6 +57,7 @@ type activity struct {
 	response    grid      // P, if recurrent
 	chi         grid      // χ, D×R
 	qr          grid      // [R | Qᵀ], where χ = QR
+	shares      []float64 // Π G_ii²/|χᵀχ| for each set of minors; if nil, χ and its QR are set
 	value       []float64 // ½ ln|χᵀχ|, less ln|W| for plain infomax
 	scratch     arena
 }
@@ -63,7 +70,7 @@ func (n *network) activate(z []float64, scratch arena) activity {
 		a.response = scratch.grid(n.d, n.d)
 		a.relax(scratch)
 	} else {
-		logistic(a.y, a.slope, a.u, 1)
+		kernel.Logistic(a.y, a.slope, a.u, 1)
 	}
 	a.scratch = scratch
 	return a
@@ -76,6 +83,9 @@ func (a *activity) measure() {
 		kernel.Log(logs, a.slope)
 		kernel.SumAbs(a.value, logs) // every slope is below 1
 		kernel.Affine(a.value, a.value, -1, 0)
+		return
+	}
+	if a.minors != nil && a.sumMinors() {
 		return
 	}
 	a.chi, a.qr = a.scratch.grid(a.d, a.r), a.scratch.grid(a.r, a.r+a.d)
@@ -103,13 +113,19 @@ func (a *activity) differentiate(dw, dk []float64, b kernel.Block) {
 	if a.infomax() {
 		kernel.Affine(drive, a.y, -2, 1)
 	} else {
-		a.throughChi(dw, dk, drive, b.Weights)
+		if a.shares != nil {
+			a.throughMinors(dw, drive, b.Weights)
+		} else {
+			a.throughChi(dw, dk, drive, b.Weights)
+		}
 		bend := kernel.Span(a.scratch, 0, a.d)
 		kernel.Affine(bend, a.y, -2, 1)
 		kernel.Times(drive, drive, bend)
 		a.feedBack(drive)
 	}
-	kernel.Times(drive, drive, b.Weights)
+	if !b.Unweighted() {
+		kernel.Times(drive, drive, b.Weights)
+	}
 	kernel.Outer(dw, drive, b.X)
 	if a.k != nil {
 		kernel.Outer(dk, drive, a.y)

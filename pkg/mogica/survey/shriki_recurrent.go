@@ -60,7 +60,7 @@ func (a *activity) relax(scratch arena) {
 	best, newton := scratch.take(1+a.d), scratch.take(1+a.d)
 	judge := func(candidate []float64) {
 		u, miss := kernel.Span(candidate, 1, 1+a.d), kernel.Row(candidate, 0)
-		logistic(a.y, a.slope, u, 1)
+		kernel.Logistic(a.y, a.slope, u, 1)
 		kernel.Minus(residual, input, u)
 		kernel.MulAdd(residual, flat(a.k), a.y)
 		clear(miss)

@@ -24,7 +24,7 @@ func TestShrikiGradient(t *testing.T) {
 	for _, c := range []struct {
 		m, d      int
 		recurrent bool
-	}{{3, 3, false}, {2, 3, false}, {3, 6, false}, {2, 2, true}, {2, 4, true}, {3, 5, true}} {
+	}{{3, 3, false}, {2, 3, false}, {1, 2, false}, {3, 6, false}, {3, 9, false}, {2, 2, true}, {2, 4, true}, {3, 5, true}} {
 		x, _ := mixed(1, 150, c.m, c.m)
 		p := must(prepare(x, Options{Sources: c.d}))
 		params := must(p.startShriki(0, c.recurrent))
@@ -80,6 +80,21 @@ func TestShrikiSurvivesSaturation(t *testing.T) {
 		terms = append(terms, 2*(math.Log(math.Abs(minor))-math.Abs(u[i])-math.Abs(u[j])))
 	}
 	near(t, "the score", must(must(NewShriki(w, nil)).Score(mat.NewDense(1, 2, x))), floats.LogSumExp(terms)/2, 1e-9)
+}
+
+// At the larger gain the sum of minors underflows in some blocks, which fall back on QR.
+func TestMinorsAgreeWithQR(t *testing.T) {
+	x, _ := mixed(4, 700, 3, 5)
+	p := must(prepare(x, Options{Sources: 5}))
+	for _, gain := range []float64{1, 25} {
+		w := p.randomRows(0)
+		w.Scale(gain, w)
+		quick, general := newNetwork(w, nil), newNetwork(w, nil)
+		general.minors = nil
+		got, want := make([]float64, 15), make([]float64, 15)
+		near(t, "the score", must(quick.gradient(t.Context(), p.data, got)), must(general.gradient(t.Context(), p.data, want)), 1e-10)
+		allNear(t, "the gradient", got, want, 1e-8)
+	}
 }
 
 func TestRecurrenceAddsInformation(t *testing.T) {

@@ -2,7 +2,6 @@ package survey
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -141,8 +140,11 @@ type tehRecord struct {
 
 // MarshalJSON implements json.Marshaler.
 func (m *Teh) MarshalJSON() ([]byte, error) {
+	if m.z == nil {
+		return nil, errEmpty
+	}
 	z := m.z()
-	return json.Marshal(tehRecord{m.record(tehKind), m.energy, &z})
+	return encode(tehRecord{m.record(tehKind), m.energy, &z})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

@@ -19,6 +19,9 @@ type Block struct {
 	Weights []float64 // Width
 }
 
+// Unweighted reports whether the block is full, and its data have no weights.
+func (b Block) Unweighted() bool { return &b.Weights[0] == &ones[0] }
+
 // Row returns row i of a block.
 func Row(block []float64, i int) []float64 { return block[i*Width:][:Width:Width] }
 

@@ -42,6 +42,17 @@ func Sqrt(dst, a []float64) {
 	laneSqrt(dst, a)
 }
 
+// Logistic sets y = 1/(1 + exp(−gain·u)) and slope = y(1 − y), which keeps its
+// relative accuracy far into both tails. It takes gain·u to be within ±300.
+func Logistic(y, slope, u []float64, gain float64) {
+	stepOf(y, u, u)
+	stepOf(slope, u, u)
+	laneLogistic(y, slope, u, -gain, saturated)
+}
+
+// saturated is where Logistic stops: the square of the slope is still a normal number.
+const saturated = 300
+
 // SumAbs sets the row dst to the sum of the absolute values of the rows of x.
 func SumAbs(dst, x []float64) {
 	stepOf(x, x, dst[:Width])

@@ -157,6 +157,23 @@ func laneSqrtAVX512(dst, a []float64)
 //go:noescape
 func laneSqrtAVX2(dst, a []float64)
 
+func laneLogistic(y, slope, u []float64, scale, limit float64) {
+	switch path {
+	case avx512:
+		laneLogisticAVX512(y, slope, u, scale, limit)
+	case avx2:
+		laneLogisticAVX2(y, slope, u, scale, limit)
+	default:
+		laneLogisticGo(y, slope, u, scale, limit)
+	}
+}
+
+//go:noescape
+func laneLogisticAVX512(y, slope, u []float64, scale, limit float64)
+
+//go:noescape
+func laneLogisticAVX2(y, slope, u []float64, scale, limit float64)
+
 func laneSumAbs(dst, a []float64) {
 	switch path {
 	case avx512:

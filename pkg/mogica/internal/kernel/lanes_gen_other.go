@@ -22,6 +22,10 @@ func laneClamp(dst, a []float64, lo, hi float64) { laneClampGo(dst, a, lo, hi) }
 
 func laneSqrt(dst, a []float64) { laneSqrtGo(dst, a) }
 
+func laneLogistic(y, slope, u []float64, scale, limit float64) {
+	laneLogisticGo(y, slope, u, scale, limit)
+}
+
 func laneSumAbs(dst, a []float64) { laneSumAbsGo(dst, a) }
 
 func laneKeepLeast(dst, a []float64) { laneKeepLeastGo(dst, a) }

@@ -101,6 +101,30 @@ func laneSqrtGo(dst, a []float64) {
 	}
 }
 
+func laneLogisticGo(y, slope, u []float64, scale, limit float64) {
+	c := &expConstants
+	shift, c0, c1, c2, c3 := c[1], c[2], c[3], c[4], c[5]
+	scale, limit = scale*c[0], limit*c[0]
+	for i := 0; i < len(u); i += Width {
+		ys, slopes, us := (*laneArray)(y[i:]), (*laneArray)(slope[i:]), (*laneArray)(u[i:])
+		for t, v := range us {
+			steps := v * scale
+			if steps > limit {
+				steps = limit
+			} else if steps < -limit {
+				steps = -limit
+			}
+			rounded := steps + shift
+			r := steps - (rounded - shift)
+			slopes[t] = powerOfTwo(rounded) * (c0 + r*c1 + r*r*(c2+r*c3))
+		}
+		for t, e := range slopes {
+			v := 1 / (1 + e)
+			ys[t], slopes[t] = v, e*v*v
+		}
+	}
+}
+
 func laneSumAbsGo(dst, x []float64) {
 	d := (*laneArray)(dst)
 	for t := 0; t <= Width-4; t += 4 {
@@ -114,19 +138,21 @@ func laneSumAbsGo(dst, x []float64) {
 }
 
 func laneKeepLeastGo(dst, a []float64) {
-	// Masks instead of branches, which would be mispredicted half the time.
-	var masks [Width]uint64
+	// A list of the lanes instead of branches, which would be mispredicted half the time.
+	var lanes [Width]uint8
+	held, offered, n := lanesOf(dst, 0), lanesOf(a, 0), uint(0)
 	for t := range Width {
-		var less uint64
-		if a[t] < dst[t] {
+		var less uint
+		if offered[t] < held[t] {
 			less = 1
 		}
-		masks[t] = -less
+		lanes[n%Width] = uint8(t)
+		n += less
 	}
 	for i := 0; i < len(dst); i += Width {
 		d, x := (*laneArray)(dst[i:]), (*laneArray)(a[i:])
-		for t := range d {
-			d[t] = math.Float64frombits(math.Float64bits(x[t])&masks[t] | math.Float64bits(d[t])&^masks[t])
+		for _, t := range lanes[:n] {
+			d[t%Width] = x[t%Width]
 		}
 	}
 }

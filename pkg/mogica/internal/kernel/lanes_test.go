@@ -61,3 +61,24 @@ func TestLaneArithmetic(t *testing.T) {
 		}
 	}
 }
+
+func TestLogistic(t *testing.T) {
+	const gain = 3
+	u := NewBlock(2)
+	for i := range u {
+		u[i] = math.Sinh(float64(i-Width) / 20)
+	}
+	u[3], u[4], u[5] = math.NaN(), math.Inf(1), math.Inf(-1)
+	onEveryPath(t, func(t *testing.T) {
+		y, slope := NewBlock(2), NewBlock(2)
+		Logistic(y, slope, u, gain)
+		for i, v := range u {
+			v = min(max(gain*v, -saturated), saturated)
+			for _, pair := range [][2]float64{{y[i], 1 / (1 + math.Exp(-v))}, {slope[i], 1 / (2 + 2*math.Cosh(v))}} {
+				if got, want := pair[0], pair[1]; !(math.Abs(got/want-1) < 1e-12) && !scalar.Same(got, want) {
+					t.Fatalf("at %g: got %g, want %g", v, got, want)
+				}
+			}
+		}
+	})
+}

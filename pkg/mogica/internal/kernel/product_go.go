@@ -28,8 +28,10 @@ func mulTwoRows(y0, y1 *laneArray, w0, w1, x []float64) {
 	for len(x) > 0 {
 		var used int
 		switch len(x) / Width {
-		case 1, 2:
+		case 1:
 			used = addOneColumn(y0, y1, w0, w1, x)
+		case 2, 5:
+			used = addTwoColumns(y0, y1, w0, w1, x)
 		case 3, 6, 9:
 			used = addThreeColumns(y0, y1, w0, w1, x)
 		default:
@@ -46,6 +48,17 @@ func addOneColumn(y0, y1 *laneArray, w0, w1, x []float64) int {
 		y0[t], y1[t] = y0[t]+a*p, y1[t]+b*p
 	}
 	return 1
+}
+
+func addTwoColumns(y0, y1 *laneArray, w0, w1, x []float64) int {
+	a0, a1, b0, b1 := w0[0], w0[1], w1[0], w1[1]
+	xs := (*[2 * Width]float64)(x)
+	_, _ = y0[0], y1[0]
+	for t := range Width {
+		p, q := xs[t], xs[Width+t]
+		y0[t], y1[t] = y0[t]+a0*p+a1*q, y1[t]+b0*p+b1*q
+	}
+	return 2
 }
 
 func addThreeColumns(y0, y1 *laneArray, w0, w1, x []float64) int {

@@ -38,6 +38,7 @@ func init() {
 			return a
 		})
 	})
+	register("lanes", "laneLogistic", "(y, slope, u []float64, scale, limit float64)", logistic)
 	register("lanes", "laneSumAbs", "(dst, a []float64)", sumAbs)
 	register("lanes", "laneKeepLeast", "(dst, a []float64)", keepLeast)
 }
@@ -77,6 +78,20 @@ func mapLanes(g *Gen, op func(a Vec) Vec) {
 		in := g.GetN(a, laneTile)
 		g.PutN(dst, times(laneTile, func(i int) Vec { return op(in[i]) }))
 		g.Advance(laneTile*g.Bytes, dst, a)
+	})
+}
+
+func logistic(g *Gen) {
+	const tile = 2
+	y, slope, u := g.Ptr("y"), g.Ptr("slope"), g.Ptr("u")
+	scale, hi, one := g.Float("scale"), g.Float("limit"), g.Const(1)
+	lo := g.Sub(g.Zero(), hi)
+	g.Loop(g.Len("u"), tile*g.Lanes, func() {
+		es := g.Exp(times(tile, func(i int) Vec { return g.Min(hi, g.Max(lo, g.Mul(scale, u.Offset(i*g.Bytes)))) })...)
+		ys := times(tile, func(i int) Vec { return g.Div(one, g.Add(one, es[i])) })
+		g.PutN(y, ys)
+		g.PutN(slope, times(tile, func(i int) Vec { return g.Mul(g.Mul(es[i], ys[i]), ys[i]) }))
+		g.Advance(tile*g.Bytes, y, slope, u)
 	})
 }
 
