@@ -19,16 +19,57 @@ import (
 func untangle(ctx context.Context, s *sample, w *mat.Dense) {
 	const sweeps = 6
 	s = s.draw(3000)
+	start, before := mat.DenseCopyOf(w), dependence(ctx, s, w)
+	// Sources that have been turned into each other share a group.
+	groups := make([]int, s.dim())
+	for i := range groups {
+		groups[i] = i
+	}
+	after := before
 	for range sweeps {
-		pairs := dependentPairs(ctx, s, w)
+		pairs := disjoint(after)
 		turned := make([]bool, len(pairs))
 		each(len(pairs), kernel.Job{Cost: 1 << 20}, func(_ *kernel.Worker, k int) {
 			turned[k] = turnPair(ctx, s, w.RawRowView(pairs[k].i), w.RawRowView(pairs[k].j))
 		})
 		if !slices.Contains(turned, true) {
-			return
+			break
+		}
+		for k, p := range pairs {
+			if turned[k] {
+				merge(groups, groups[p.i], groups[p.j])
+			}
+		}
+		after = dependence(ctx, s, w)
+	}
+	// Sources that are dependent at every angle, as harmonics are, were never
+	// tangled: their sum can have less entropy than they have.
+	was, is := withinGroups(before, groups), withinGroups(after, groups)
+	for i, g := range groups {
+		if is[g] > was[g]/2 {
+			w.SetRow(i, start.RawRowView(i))
 		}
 	}
+}
+
+// merge moves the members of one group into another.
+func merge(groups []int, from, to int) {
+	for i, g := range groups {
+		if g == from {
+			groups[i] = to
+		}
+	}
+}
+
+// withinGroups sums the dependence of the pairs within each group.
+func withinGroups(pairs []pair, groups []int) []float64 {
+	sums := make([]float64, len(groups))
+	for _, p := range pairs {
+		if groups[p.i] == groups[p.j] {
+			sums[groups[p.i]] += p.dependence
+		}
+	}
+	return sums
 }
 
 type pair struct {
@@ -36,9 +77,9 @@ type pair struct {
 	dependence float64
 }
 
-// dependentPairs returns disjoint pairs of sources whose sizes are correlated
-// with each other's sizes or values, most dependent first.
-func dependentPairs(ctx context.Context, s *sample, w *mat.Dense) []pair {
+// dependence returns the pairs of sources whose sizes are correlated with each
+// other's sizes or values, most dependent first.
+func dependence(ctx context.Context, s *sample, w *mat.Dense) []pair {
 	const features, significant = 3, 25
 	d, n := s.dim(), features*s.dim()
 	job := kernel.Job{Cost: n * n, Scratch: 2 * n * kernel.Width, Sum: make([]float64, n*n+n)}
@@ -72,8 +113,13 @@ func dependentPairs(ctx context.Context, s *sample, w *mat.Dense) []pair {
 		}
 	}
 	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.dependence, a.dependence) })
-	taken := make([]bool, d)
-	return slices.DeleteFunc(pairs, func(p pair) bool {
+	return pairs
+}
+
+// disjoint returns the pairs that share no source with an earlier one.
+func disjoint(pairs []pair) []pair {
+	taken := map[int]bool{}
+	return slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool {
 		if taken[p.i] || taken[p.j] {
 			return true
 		}
