@@ -157,6 +157,7 @@ func (m *model) ConstantChannels() []int { return slices.Clone(m.frame.Constant)
 // silence. Either would capture the fit and say nothing about the sources.
 // In plain ICA, with default options, they only take no part in finding the
 // directions: the priors have components for them, and Status counts them.
+// Plain ICA also sets aside rows that hold only faint sensor hiss.
 func (m *model) SetAside() []int { return slices.Clone(m.history.SetAside) }
 
 // Unidentified lists the fitted sources that cannot be told from Gaussian, if

@@ -53,6 +53,7 @@ func TestSpoiltRowsDoSquareFitsNoHarm(t *testing.T) {
 		"glitches in one channel": scatter(5, 1, 1, 100),
 		"digital silence":         scatter(1500, 4, 0, 0),
 		"dithered silence":        scatter(1500, 4, 0, 1e-4),
+		"faint hiss":              scatter(1500, 4, 0, 0.1),
 		"a repeated row": func(x *mat.Dense, _ *rand.Rand) {
 			for i := range 250 {
 				x.SetRow(i, []float64{1, -1, 0.5, 2})
@@ -93,6 +94,33 @@ func checkDescribesAllRows(t *testing.T, model *mogica.ML, x *mat.Dense) {
 		mean, variance := stat.PopMeanVariance(mat.Col(nil, i, sources), nil)
 		if !floats.EqualApprox([]float64{mean, variance, prior.Mean(), prior.Variance()}, []float64{0, 1, 0, 1}, 1e-8) {
 			t.Errorf("source %d has moments %v and %v, and its prior %v and %v", i, mean, variance, prior.Mean(), prior.Variance())
+		}
+	}
+}
+
+func TestSparseSourcesAreNotTakenForHiss(t *testing.T) {
+	for seed := range uint64(12) {
+		rng, d := fit.Rand(seed, 0), 2+int(seed%3)
+		a := synth.Mixing(rng, d, d, 20)
+		model, _ := squareError(t, synth.Mix(synth.Sources(rng, 5000, d, synth.Sparse), a), a)
+		if rows := model.SetAside(); len(rows) > 0 {
+			t.Errorf("seed %d: %d rows were set aside", seed, len(rows))
+		}
+	}
+}
+
+// The sum and difference of a sine and its octave can have less entropy than they do.
+func TestASineAndItsOctaveSeparate(t *testing.T) {
+	const n, phases = 4000, 24
+	for k := range uint64(phases) {
+		rng := fit.Rand(k, 0)
+		tone := func(cycles, phase float64) synth.Shape {
+			return func(_ *rand.Rand, t int) float64 { return math.Sin(2 * math.Pi * (cycles*float64(t)/n + phase)) }
+		}
+		a := synth.Mixing(rng, 2, 2, 20)
+		x := synth.Mix(synth.Sources(rng, n, 2, tone(7, 0), tone(14, float64(k)/phases)), a)
+		if _, index := squareError(t, x, a); index > 0.05 {
+			t.Errorf("phase %d/%d: Amari index %.3g", k, phases, index)
 		}
 	}
 }

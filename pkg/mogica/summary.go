@@ -67,7 +67,7 @@ func (m *model) notes() []string {
 		notes = append(notes, fmt.Sprintf("the model describes the first %d of %d principal components", r, m.frame.Rank))
 	}
 	if rows := m.history.SetAside; len(rows) > 0 {
-		notes = append(notes, fmt.Sprintf("%d outlying or repeated rows were set aside, the first being row %d", len(rows), rows[0]))
+		notes = append(notes, fmt.Sprintf("%d outlying, repeated or silent rows were set aside, the first being row %d", len(rows), rows[0]))
 	}
 	if sources := m.history.Unidentified; len(sources) > 0 {
 		notes = append(notes, fmt.Sprintf("sources %v look Gaussian, so their directions are not identified", sources))

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -26,24 +27,79 @@ func (r Result) WithoutHiss(mixing, filters *mat.Dense) (Result, bool) {
 	if data.Count() < fewestRows {
 		return r, false
 	}
-	picks := data.Pick(int(min(probes, data.Count())))
-	seen := mat.NewDense(len(picks), r.Rows.M, nil)
-	for i, t := range picks {
-		seen.SetRow(i, r.Rows.Row(t))
-	}
 	deviations := make([]float64, r.Rows.M)
 	for j := range deviations {
 		deviations[j] = floats.Norm(mixing.RawRowView(j), 2)
 	}
-	expected := shuffled(seen, r.Frame.Mean, mixing, filters)
+	draw := func(n float64) trial {
+		picks := data.Pick(int(min(n, data.Count())))
+		seen := mat.NewDense(len(picks), r.Rows.M, nil)
+		for i, t := range picks {
+			seen.SetRow(i, r.Rows.Row(t))
+		}
+		return trial{seen, sync.OnceValue(func() *mat.Dense { return shuffled(seen, r.Frame.Mean, mixing, filters) }), deviations}
+	}
+	glance := draw(probes)
 	// The signal may pause, or the recording may drop out along with its offsets.
 	for _, centre := range [][]float64{r.Frame.Mean, make([]float64, r.Rows.M)} {
-		if b, ok := findHiss(seen, expected, centre, deviations); ok {
+		if glance.suspects(centre, 0.5) == nil {
+			continue
+		}
+		if b, ok := draw(8 * probes).hiss(centre); ok {
 			dropped := r.drop(b.rows(r.Rows), 0)
 			return r, dropped
 		}
 	}
 	return r, false
+}
+
+// trial is some of the rows, and what they would be if the sources were independent.
+type trial struct {
+	seen       *mat.Dense
+	expected   func() *mat.Dense
+	deviations []float64 // of the channels
+}
+
+// suspects returns the balls about a centre that hold a cluster of the rows
+// seen, and fewer of those expected by at least z standard errors.
+func (t trial) suspects(centre []float64, z float64) (found []ball) {
+	widest := ball{centre, floats.ScaleTo(make([]float64, len(centre)), faint, t.deviations)}
+	seen := widest.distances(t.seen)
+	expected := sync.OnceValue(func() []float64 { return widest.distances(t.expected()) })
+	for size := 1.0; size > 0.1; size /= 2 {
+		inside := below(seen, size)
+		// Even on a line, twice the radius holds twice as many ordinary rows.
+		if inside >= fewestCopies && below(seen, 2*size) < 1.9*inside && exceeds(inside, below(expected(), size), z) {
+			found = append(found, ball{centre, floats.ScaleTo(make([]float64, len(centre)), size, widest.scales)})
+		}
+	}
+	return found
+}
+
+// hiss returns the first suspect that, once it is fitted to its cluster, is
+// faint, distinct, and fuller than chance allows.
+func (t trial) hiss(centre []float64) (ball, bool) {
+	for _, b := range t.suspects(centre, 3) {
+		for range 6 {
+			b = b.refitted(t.seen, t.deviations)
+		}
+		seen := b.distances(t.seen)
+		if floats.Norm(b.scales, 2) < faint*floats.Norm(t.deviations, 2) && below(seen, 2) < 1.6*below(seen, 1) &&
+			exceeds(below(seen, 0.5), below(b.distances(t.expected()), 0.5), 3) {
+			return b, true
+		}
+	}
+	return ball{}, false
+}
+
+// exceeds reports whether a count is above another by a tenth, and by z standard errors.
+func exceeds(count, other, z float64) bool {
+	return count > 1.1*other && count-other > z*math.Sqrt(count+other)
+}
+
+// below counts the values that are less than a limit.
+func below(values []float64, limit float64) float64 {
+	return float64(floats.Count(func(v float64) bool { return v < limit }, values))
 }
 
 // shuffled returns the rows of x with each source's values in an order of its own.
@@ -67,46 +123,24 @@ func shuffled(x *mat.Dense, mean []float64, mixing, filters *mat.Dense) *mat.Den
 	return &out
 }
 
-// findHiss returns a ball about the centre that holds a distinct cluster of the
-// rows seen, and far fewer of those expected.
-func findHiss(seen, expected *mat.Dense, centre, deviations []float64) (ball, bool) {
-	const shell = 0.6 // the most that doubling the radius may add
-	for amplitude := faint; amplitude > faint/10; amplitude /= 2 {
-		b := ball{centre, floats.ScaleTo(make([]float64, len(centre)), amplitude, deviations)}
-		inside := b.holds(seen, 1)
-		if len(inside) < fewestCopies {
-			break
-		}
-		if !exceeds(len(inside), len(b.holds(expected, 1))) {
-			continue
-		}
-		for step := 0; step < 6 && len(inside) > 0; step++ {
-			b = ballOf(inside, deviations)
-			inside = b.holds(seen, 1)
-		}
-		if floats.Norm(b.scales, 2) < faint*floats.Norm(deviations, 2) &&
-			exceeds(len(b.holds(seen, 0.5)), len(b.holds(expected, 0.5))) &&
-			float64(len(b.holds(seen, 2))) < (1+shell)*float64(len(inside)) {
-			return b, true
-		}
-	}
-	return ball{}, false
-}
-
-// exceeds reports whether one count is well above another, and not by chance.
-func exceeds(count, other int) bool {
-	a, b := float64(count), float64(other)
-	return a > 1.25*b && a-b > 3*math.Sqrt(a+b)
-}
-
 // ball is the region that holds nearly all of a noise with the given centre and
 // a scale for each channel. Channels of scale 0 are ignored.
 type ball struct{ centre, scales []float64 }
 
-// ballOf estimates the noise in the rows by medians, which the signal among them hardly moves.
-func ballOf(rows [][]float64, deviations []float64) ball {
+// refitted estimates the noise from the rows of x in the ball by medians, which
+// the signal among them hardly moves.
+func (b ball) refitted(x *mat.Dense, deviations []float64) ball {
 	const medianOfNormal = 0.6745 // of its absolute value
-	b := ball{make([]float64, len(deviations)), make([]float64, len(deviations))}
+	var rows [][]float64
+	for t, distance := range b.distances(x) {
+		if distance < 1 {
+			rows = append(rows, x.RawRowView(t))
+		}
+	}
+	if rows == nil {
+		return b
+	}
+	b = ball{make([]float64, len(deviations)), make([]float64, len(deviations))}
 	values := make([]float64, len(rows))
 	for j, deviation := range deviations {
 		for i, row := range rows {
@@ -129,8 +163,8 @@ func median(values []float64) float64 {
 	return values[len(values)/2]
 }
 
-// contains reports whether x is in the ball, once its radius is multiplied by size.
-func (b ball) contains(x []float64, size float64) bool {
+// distance returns how far x is from the centre, in radii.
+func (b ball) distance(x []float64) float64 {
 	// Gaussian noise passes this squared radius less than once in a thousand rows.
 	limit, square := 9.0, 0.0
 	for j, scale := range b.scales {
@@ -139,23 +173,21 @@ func (b ball) contains(x []float64, size float64) bool {
 			limit, square = limit+2.5, square+u*u
 		}
 	}
-	return square < size*size*limit
+	return math.Sqrt(square / limit)
 }
 
-// holds returns the rows of x that the ball contains at the given size.
-func (b ball) holds(x *mat.Dense, size float64) (rows [][]float64) {
-	for t := range x.RawMatrix().Rows {
-		if row := x.RawRowView(t); b.contains(row, size) {
-			rows = append(rows, row)
-		}
+func (b ball) distances(x *mat.Dense) []float64 {
+	distances := make([]float64, x.RawMatrix().Rows)
+	for t := range distances {
+		distances[t] = b.distance(x.RawRowView(t))
 	}
-	return rows
+	return distances
 }
 
 // rows returns the indices of the rows in the ball that still count.
 func (b ball) rows(all kernel.Rows) (found []int) {
 	for t := range all.N {
-		if all.Weight(t) > 0 && b.contains(all.Row(t), 1) {
+		if all.Weight(t) > 0 && b.distance(all.Row(t)) < 1 {
 			found = append(found, t)
 		}
 	}
