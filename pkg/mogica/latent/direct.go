@@ -129,5 +129,5 @@ func (d *density) normalise(p *posterior, distances, nearest []float64) {
 		p.logProb[t] = logSum[t] - top[t] - nearest[t]*scale/d.unit
 		sum[t] = 1 / sum[t]
 	}
-	kernel.Weigh(p.resp, p.resp, sum)
+	kernel.Times(p.resp, p.resp, sum)
 }

@@ -140,7 +140,7 @@ func expectDirect(stats statistics, d *density, rows kernel.Rows, missing bool) 
 			count[0] += floats.Sum(weights)
 			kernel.Outer(first, weights, residuals)
 			if d.family.dense() {
-				kernel.Weigh(p.spare, residuals, weights)
+				kernel.Times(p.spare, residuals, weights)
 				kernel.SymOuter(second, p.spare, residuals)
 			} else {
 				kernel.Outer(second, weights, floats.MulTo(p.spare, residuals, residuals))

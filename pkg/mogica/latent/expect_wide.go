@@ -80,7 +80,7 @@ func addMembers(stats statistics, d *density, c int, rows kernel.Rows, resp []fl
 	data := kernel.View(rows, d.mean(c), nil)
 	each(data, kernel.Job{Cost: m * m / 2, Scratch: m * width, Sum: sums}, func(w *kernel.Worker, b kernel.Block) {
 		kernel.Outer(w.Sum[:m], b.Weights, b.X)
-		kernel.Weigh(w.Scratch, b.X, b.Weights)
+		kernel.Times(w.Scratch, b.X, b.Weights)
 		kernel.SymOuter(w.Sum[m:], w.Scratch, b.X)
 	})
 	kernel.Mirror(sums[m:], m)

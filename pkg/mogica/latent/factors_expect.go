@@ -37,7 +37,7 @@ func (f *factors) expect(rows kernel.Rows, missing bool) factorSums {
 		s := f.sums(sum)
 		s.logLikelihood[0] += floats.Dot(p.logProb, b.Weights)
 		weighted := p.spare[:u*width]
-		kernel.Weigh(weighted[:k*width], p.scores, b.Weights)
+		kernel.Times(weighted[:k*width], p.scores, b.Weights)
 		copy(weighted[k*width:], b.Weights)
 		kernel.Outer(s.cross, p.residuals, weighted)
 		kernel.Outer(s.outer[:k*u], p.scores, weighted)

@@ -91,7 +91,7 @@ func affine(dst, coef, x []float64) {
 	copy(dst, coef[:kernel.Width])
 	for j := range len(x) / kernel.Width {
 		product := kernel.Row(coef, j+1)
-		kernel.Weigh(product, product, kernel.Row(x, j))
+		kernel.Times(product, product, kernel.Row(x, j))
 		floats.Add(dst, product)
 	}
 }

@@ -112,39 +112,6 @@ func (d *Data) Pack() *Data {
 	return p
 }
 
-// Subsample returns n packed samples with their weights, or all if there are no
-// more than n. It takes one from each of n equal stretches, at an offset that
-// varies so that a periodic signal is not always caught in the same phase.
-func (d *Data) Subsample(n int) *Data {
-	if n >= d.n {
-		return d.Pack()
-	}
-	source, mean, transform := d, d.mean, d.transform
-	if d.packed == nil {
-		source = View(Rows{Data: d.rows.Data, N: d.n, M: d.rows.M, Stride: d.rows.Stride}, nil, nil)
-	}
-	m := source.dim
-	rows := Rows{Data: make([]float64, n*m), N: n, M: m, Stride: m}
-	for i := range n {
-		lo, hi := i*d.n/n, (i+1)*d.n/n
-		t := lo + int(scramble(uint64(i))%uint64(hi-lo))
-		source.At(rows.Row(i), t)
-		if d.weights != nil {
-			rows.Weights = append(rows.Weights, d.weights[t])
-		}
-	}
-	sub := View(rows, mean, nil)
-	sub.dim, sub.transform = d.dim, transform
-	return sub.Pack()
-}
-
-// scramble maps consecutive integers to unrelated ones.
-func scramble(i uint64) uint64 {
-	const golden = 0x9e3779b97f4a7c15
-	i = (i + 1) * golden
-	return (i ^ i>>32) * golden >> 32
-}
-
 // Each calls body for every block, in parallel, under the rules of [For].
 // The job's cost is that of one sample. A block is valid only during its call.
 func (d *Data) Each(ctx context.Context, job Job, body func(w *Worker, b Block)) error {
@@ -196,18 +163,14 @@ func (d *Data) blockWeights(buf []float64, b Block) []float64 {
 	return buf
 }
 
-// ones is a row of ones.
-var ones = fill(NewBlock(1), 1)
-
-func fill(x []float64, v float64) []float64 {
-	for i := range x {
-		x[i] = v
-	}
-	return x
-}
-
 func blocksFor(n int) int { return (n + Width - 1) / Width }
 
-// NewBlock returns a zeroed block with the given number of rows. Go aligns
-// allocations of these sizes to a cache line.
-func NewBlock(rows int) []float64 { return make([]float64, rows*Width) }
+// Project stores w·z for each sample z in the rows of dst.
+func (d *Data) Project(w mat.Matrix, dst *mat.Dense) error {
+	flat, raw := mat.DenseCopyOf(w).RawMatrix().Data, dst.RawMatrix()
+	job := Job{Cost: len(flat) + 8*raw.Cols, Scratch: raw.Cols * Width}
+	return d.Each(context.Background(), job, func(worker *Worker, b Block) {
+		Mul(worker.Scratch, flat, b.X)
+		b.Scatter(raw.Data, raw.Stride, worker.Scratch)
+	})
+}

@@ -73,7 +73,7 @@ func TestViewAndPack(t *testing.T) {
 		weighted.Weights = normals(rng, n)
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			onEveryPath(t, func(t *testing.T) {
-				checkSamples(t, View(RowsOf(x), nil, nil), mat.DenseCopyOf(x), fill(make([]float64, n), 1))
+				checkSamples(t, View(RowsOf(x), nil, nil), mat.DenseCopyOf(x), slices.Repeat([]float64{1}, n))
 				checkSamples(t, View(weighted, mean, nil), &centred, weighted.Weights)
 				checkSamples(t, View(weighted, mean, transform), &mapped, weighted.Weights)
 				checkSamples(t, View(weighted, mean, transform).Pack(), &mapped, weighted.Weights)

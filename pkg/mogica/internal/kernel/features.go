@@ -106,7 +106,7 @@ func (f Features) expand(dst, x []float64, first int) {
 	emit := func(rows, factor []float64) {
 		if skip < len(rows) {
 			n := min(len(rows)-skip, len(dst))
-			weigh(dst[:n], rows[skip:][:n], factor)
+			Times(dst[:n], rows[skip:][:n], factor)
 			dst = dst[n:]
 		}
 		skip = max(skip-len(rows), 0)

@@ -65,13 +65,10 @@ func KeepLeast(dst, a []float64) {
 	laneKeepLeast(dst, a)
 }
 
-// Ones returns a read-only row of ones.
-func Ones() []float64 { return ones }
-
 // stepOf checks the lengths, and returns how far apart the rows of b are.
 func stepOf(dst, a, b []float64) int {
 	if len(dst)%Width != 0 || len(a) != len(dst) || len(b) != len(dst) && len(b) != Width {
-		panic("kernel: mismatched shapes")
+		panic(badShape)
 	}
 	if len(b) == Width {
 		return 0

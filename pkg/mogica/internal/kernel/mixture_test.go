@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -84,7 +85,7 @@ func setRandomGaussian(t *testing.T, rng *rand.Rand, features Features, row []fl
 
 func (p problem) checkSums(t *testing.T) {
 	n, m, f := p.rows.N, p.rows.M, p.Features.Len(p.rows.M)
-	sums := fill(make([]float64, len(p.Coef)), math.NaN())
+	sums := slices.Repeat([]float64{math.NaN()}, len(p.Coef))
 	for _, sums := range [][]float64{nil, sums} {
 		got, err := p.LogLikelihood(t.Context(), View(p.rows, nil, nil), sums)
 		if err != nil {

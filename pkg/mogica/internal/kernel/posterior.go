@@ -45,7 +45,7 @@ func (p *Posterior) infer(x []float64) {
 		AddTimes(p.sum, Row(p.totals, g), Row(p.scales, g))
 	}
 	normalise(p.LogProb, p.sum)
-	weigh(p.scales, p.scales, p.sum)
+	Times(p.scales, p.scales, p.sum)
 }
 
 // computeTerms returns exp(logit − top) for group g, and stores its top and their total.
@@ -89,16 +89,16 @@ func (p *Posterior) featuresFrom(first int) []float64 {
 
 // addSums adds the block's weighted feature sums to the K×F sums. It spoils the posterior.
 func (p *Posterior) addSums(sums, weights []float64) {
-	weigh(p.scales, p.scales, weights)
+	Times(p.scales, p.scales, weights)
 	for g := range p.groups {
 		terms, scale, rows := p.recall(g), Row(p.scales, g), sums[g*p.kGroup*p.f:]
 		// The scale goes to whichever factor has fewer rows.
 		if p.f == p.fGroup && len(p.scaled) < len(terms) {
-			weigh(p.scaled, p.featuresFrom(0), scale)
+			Times(p.scaled, p.featuresFrom(0), scale)
 			outer(rows, terms, p.scaled, p.f)
 			continue
 		}
-		weigh(terms, terms, scale)
+		Times(terms, terms, scale)
 		for first := 0; first < p.f; first += p.fGroup {
 			outer(rows[first:], terms, p.featuresFrom(first), p.f)
 		}
@@ -111,7 +111,7 @@ func (p *Posterior) addSums(sums, weights []float64) {
 func (p *Posterior) Resp(lo, hi int) []float64 {
 	if p.kept {
 		for g := 0; g < p.groups && !p.normalised; g++ {
-			weigh(p.termsOf(g), p.termsOf(g), Row(p.scales, g))
+			Times(p.termsOf(g), p.termsOf(g), Row(p.scales, g))
 		}
 		p.normalised = true
 		return p.terms[lo*Width : hi*Width]
@@ -120,7 +120,7 @@ func (p *Posterior) Resp(lo, hi int) []float64 {
 	for g := lo / p.kGroup; g*p.kGroup < hi; g++ {
 		first := g * p.kGroup
 		terms := p.recall(g)[max(lo-first, 0)*Width : min(hi-first, p.kGroup)*Width]
-		weigh(terms, terms, Row(p.scales, g))
+		Times(terms, terms, Row(p.scales, g))
 		p.resp = append(p.resp, terms...)
 	}
 	return p.resp

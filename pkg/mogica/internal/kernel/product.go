@@ -1,5 +1,7 @@
 package kernel
 
+import "gonum.org/v1/gonum/mat"
+
 // What mul adds its product to.
 const (
 	fromZero = iota
@@ -58,4 +60,28 @@ func shape(m, a, b []float64) (rows, cols int) {
 		panic(badShape)
 	}
 	return rows, cols
+}
+
+// Product returns a·b, for matrices of parameters that change at every step of
+// a fit. From a few dozen rows up it is many times faster than mat.Dense.Mul.
+func Product(a, b mat.Matrix) *mat.Dense {
+	left, right := RowsOf(a), RowsOf(b)
+	if left.Stride != left.M {
+		left = RowsOf(mat.DenseCopyOf(a))
+	}
+	dst := mat.NewDense(left.N, right.M, nil)
+	w := newWorker(0, Job{Scratch: (right.N + left.N) * Width})
+	defer w.release()
+	x, y := w.Scratch[:right.N*Width], w.Scratch[right.N*Width:]
+	for lo := 0; lo < right.M; lo += Width {
+		for i := range right.N {
+			row := Row(x, i)
+			clear(row[copy(row, right.Row(i)[lo:]):])
+		}
+		Mul(y, left.Data[:left.N*left.M], x)
+		for i := range left.N {
+			copy(dst.RawRowView(i)[lo:], Row(y, i))
+		}
+	}
+	return dst
 }

@@ -16,8 +16,8 @@ func mulGo(y, w, x []float64, stride, from int) {
 		case fromZero:
 			*y0, *y1 = laneArray{}, laneArray{}
 		case fromBias:
-			fill(y0[:], w0[0])
-			fill(y1[:], w1[0])
+			Fill(y0[:], w0[0])
+			Fill(y1[:], w1[0])
 			w0, w1 = w0[1:], w1[1:]
 		}
 		mulTwoRows(y0, y1, w0, w1, x)

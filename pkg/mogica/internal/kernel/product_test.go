@@ -54,7 +54,7 @@ func TestSymOuterMatchesGonum(t *testing.T) {
 		for _, n := range append(productSizes, 256) {
 			x, weighted, g := normals(rng, n*Width), NewBlock(n), make([]float64, n*n)
 			weights := normals(rng, Width)
-			Weigh(weighted, x, weights)
+			Times(weighted, x, weights)
 			SymOuter(g, weighted, x)
 			Mirror(g, n)
 			xs := mat.NewDense(n, Width, x)

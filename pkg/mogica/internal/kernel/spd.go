@@ -3,6 +3,7 @@ package kernel
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // InvertSPD replaces each of the len(logDet) symmetric m×m matrices in a by its
@@ -92,7 +93,7 @@ func (b *batch) sweep(p int) {
 	divideRows(b.at(p, p), minusOnes[:n], pivot)
 }
 
-var minusOnes = fill(NewBlock(1), -1)
+var minusOnes = slices.Repeat([]float64{-1}, Width)
 
 // divideRowsGo sets dst = x/by, for rows as long as by: a multiple of vector.
 func divideRowsGo(dst, x, by []float64) {

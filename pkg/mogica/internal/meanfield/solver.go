@@ -179,7 +179,7 @@ func (p *separate) logDet(dst []float64, s *state) {
 }
 
 func (p *separate) addPull(sums []float64, s *state, weights []float64) {
-	kernel.Weigh(s.mu, s.c, weights)
+	kernel.Times(s.mu, s.c, weights)
 	kernel.Outer(sums, kernel.Span(s.solver, 0, p.size), s.mu)
 }
 
@@ -217,7 +217,7 @@ func (p *separate) subtractExplained(sums []float64, s *state, weights []float64
 		}
 		kernel.Mul(s.mu, p.bT, s.residual)
 		kernel.Times(s.mu, s.mu, s.c)
-		kernel.Weigh(s.tau, s.mu, s.temp)
+		kernel.Times(s.tau, s.mu, s.temp)
 		kernel.SymOuter(sums, s.mu, s.tau)
 	}
 }

@@ -123,8 +123,8 @@ func (w *workspace) evaluate(m Mixture) *point {
 			lo, hi := features*k, features*(k+1)
 			var own [features * features]float64
 			kernel.Mul(standard, w.standards[features*lo:features*hi], powers)
-			kernel.Weigh(kernel.Span(plain, lo, hi), standard, kernel.Row(w.resp, k))
-			kernel.Weigh(kernel.Span(weighted, lo, hi), kernel.Span(plain, lo, hi), minusCounts)
+			kernel.Times(kernel.Span(plain, lo, hi), standard, kernel.Row(w.resp, k))
+			kernel.Times(kernel.Span(weighted, lo, hi), kernel.Span(plain, lo, hi), minusCounts)
 			kernel.Outer(own[:], kernel.Span(weighted, lo, hi), standard)
 			for i := range features {
 				p.gradient[lo+i] -= own[i]

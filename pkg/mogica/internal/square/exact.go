@@ -39,9 +39,9 @@ func (e exact) slots() int { return 4 }
 func (e exact) score(psi, y, weights, sums, scratch []float64) {
 	e.at(scratch, y)
 	square := kernel.Row(scratch, scoreRow)
-	kernel.Weigh(psi, square, weights)
-	kernel.Weigh(square, y, y)
-	kernel.Weigh(kernel.Row(scratch, exactRows), kernel.Row(scratch, slopeRow), square)
+	kernel.Times(psi, square, weights)
+	kernel.Times(square, y, y)
+	kernel.Times(kernel.Row(scratch, exactRows), kernel.Row(scratch, slopeRow), square)
 	kernel.Outer(sums, weights, scratch)
 }
 

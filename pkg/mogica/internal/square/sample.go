@@ -84,7 +84,7 @@ func (s *sample) whitened(ctx context.Context) (*sample, bool) {
 	job := kernel.Job{Cost: d * d, Scratch: d * kernel.Width, Sum: sums}
 	err := s.each(ctx, job, func(w *kernel.Worker, b kernel.Block) {
 		weighted := w.Scratch[:len(b.X)]
-		kernel.Weigh(weighted, b.X, b.Weights)
+		kernel.Times(weighted, b.X, b.Weights)
 		kernel.SymOuter(w.Sum[:d*d], weighted, b.X)
 		kernel.Outer(w.Sum[d*d:], b.Weights, b.X)
 	})

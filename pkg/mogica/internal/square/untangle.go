@@ -91,7 +91,7 @@ func dependence(ctx context.Context, s *sample, w *mat.Dense) []pair {
 		kernel.Times(wide, y, y)
 		kernel.Clamp(narrow, wide, 0, 0.5)
 		kernel.Clamp(wide, wide, 0.5, 4)
-		kernel.Weigh(weighted, all, b.Weights)
+		kernel.Times(weighted, all, b.Weights)
 		kernel.SymOuter(worker.Sum[:n*n], weighted, all)
 		kernel.Outer(worker.Sum[n*n:], b.Weights, all)
 	})

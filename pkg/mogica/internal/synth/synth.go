@@ -1,4 +1,3 @@
-// Package synth draws seeded sources and mixing matrices for tests.
 package synth
 
 import (

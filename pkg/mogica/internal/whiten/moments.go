@@ -25,7 +25,7 @@ func Moments(rows kernel.Rows) ([]float64, *mat.SymDense, error) {
 		weighted := b.X
 		if rows.Weights != nil {
 			weighted = w.Scratch
-			kernel.Weigh(weighted, b.X, b.Weights)
+			kernel.Times(weighted, b.X, b.Weights)
 		}
 		kernel.SymOuter(w.Sum[:m*m], weighted, b.X)
 		kernel.Outer(w.Sum[m*m:], b.Weights, b.X)

@@ -12,8 +12,8 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
-// MaxChannels bounds the width of the data, since whitening is cubic in it.
-const MaxChannels = 1024
+// maxChannels bounds the width of the data, since whitening is cubic in it.
+const maxChannels = 1024
 
 // flat is the variance of standardised data below which a direction counts as
 // empty. It is a millionth in amplitude, above the rounding of data that were
@@ -30,8 +30,8 @@ func Data(rows kernel.Rows, limit int) (*Frame, error) {
 	if err := check.Tall(rows); err != nil {
 		return nil, err
 	}
-	if rows.M > MaxChannels {
-		return nil, fmt.Errorf("the data have %d columns, and the limit is %d; reduce them with PCA first", rows.M, MaxChannels)
+	if rows.M > maxChannels {
+		return nil, fmt.Errorf("the data have %d columns, and the limit is %d; reduce them with PCA first", rows.M, maxChannels)
 	}
 	mean, cov, err := Moments(rows)
 	if err != nil {

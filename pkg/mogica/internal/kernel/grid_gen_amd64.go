@@ -37,37 +37,3 @@ func tallyCellsAVX512(psi, y, weights, lines, sums []float64)
 
 //go:noescape
 func tallyCellsAVX2(psi, y, weights, lines, sums []float64)
-
-func scalarMixture(dst, y, components []float64) {
-	switch path {
-	case avx512:
-		scalarMixtureAVX512(dst, y, components)
-	case avx2:
-		scalarMixtureAVX2(dst, y, components)
-	default:
-		scalarMixtureGo(dst, y, components)
-	}
-}
-
-//go:noescape
-func scalarMixtureAVX512(dst, y, components []float64)
-
-//go:noescape
-func scalarMixtureAVX2(dst, y, components []float64)
-
-func prefetch(row []float64, ahead int) {
-	switch path {
-	case avx512:
-		prefetchAVX512(row, ahead)
-	case avx2:
-		prefetchAVX2(row, ahead)
-	default:
-		prefetchGo(row, ahead)
-	}
-}
-
-//go:noescape
-func prefetchAVX512(row []float64, ahead int)
-
-//go:noescape
-func prefetchAVX2(row []float64, ahead int)

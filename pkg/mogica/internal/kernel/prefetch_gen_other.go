@@ -4,4 +4,4 @@
 
 package kernel
 
-func weigh(dst, x, weights []float64) { weighGo(dst, x, weights) }
+func prefetch(row []float64, ahead int) { prefetchGo(row, ahead) }

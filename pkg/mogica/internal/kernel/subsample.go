@@ -42,3 +42,36 @@ func (d *Data) Pick(n int) []int {
 	}
 	return picks
 }
+
+// Subsample returns n packed samples with their weights, or all if there are no
+// more than n. It takes one from each of n equal stretches, at an offset that
+// varies so that a periodic signal is not always caught in the same phase.
+func (d *Data) Subsample(n int) *Data {
+	if n >= d.n {
+		return d.Pack()
+	}
+	source, mean, transform := d, d.mean, d.transform
+	if d.packed == nil {
+		source = View(Rows{Data: d.rows.Data, N: d.n, M: d.rows.M, Stride: d.rows.Stride}, nil, nil)
+	}
+	m := source.dim
+	rows := Rows{Data: make([]float64, n*m), N: n, M: m, Stride: m}
+	for i := range n {
+		lo, hi := i*d.n/n, (i+1)*d.n/n
+		t := lo + int(scramble(uint64(i))%uint64(hi-lo))
+		source.At(rows.Row(i), t)
+		if d.weights != nil {
+			rows.Weights = append(rows.Weights, d.weights[t])
+		}
+	}
+	sub := View(rows, mean, nil)
+	sub.dim, sub.transform = d.dim, transform
+	return sub.Pack()
+}
+
+// scramble maps consecutive integers to unrelated ones.
+func scramble(i uint64) uint64 {
+	const golden = 0x9e3779b97f4a7c15
+	i = (i + 1) * golden
+	return (i ^ i>>32) * golden >> 32
+}

@@ -3,35 +3,8 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
-	"sort"
 	"testing"
 )
-
-func TestLookUpFollowsTheKnots(t *testing.T) {
-	onEveryPath(t, func(t *testing.T) {
-		rng := rand.New(rand.NewPCG(1, 2))
-		g := Grid{Centre: 0.3, Scale: 0.25, Density: 5, Below: 13, Above: 9}
-		y, weights, lines := normals(rng, Width), normals(rng, Width), normals(rng, 2*g.Cells())
-		y[0], y[1] = 1e100, -1e100
-		psi, want := NewBlock(1), NewBlock(1)
-		sums, wantSums := make([]float64, CellSums*g.Cells()), make([]float64, CellSums*g.Cells())
-		for i, s := range y {
-			cell := sort.Search(g.Cells()-1, func(cell int) bool { return s < g.Knot(cell+1) })
-			want[i] = weights[i] * (lines[2*cell] + lines[2*cell+1]*s)
-			for power := range 3 {
-				wantSums[CellSums*cell+power] += weights[i] * math.Pow(s, float64(power))
-			}
-		}
-		g.LookUp(psi, y, weights, lines, sums)
-		wantClose(t, "scores", psi, want, 1e-14)
-		wantClose(t, "sums", sums, wantSums, 1e-13)
-
-		y[0], y[1], y[2] = math.NaN(), -math.NaN(), math.Inf(-1)
-		if g.LookUp(psi, y, weights, lines, sums); !math.IsNaN(psi[0]) || !math.IsNaN(psi[1]) {
-			t.Errorf("NaN gives %v", psi[:2])
-		}
-	})
-}
 
 func TestScalarMixtureMatchesItsDefinition(t *testing.T) {
 	onEveryPath(t, func(t *testing.T) {

@@ -9,7 +9,3 @@ func findCells(cells, y []float64, centre, inverse float64, density, below, last
 }
 
 func tallyCells(psi, y, weights, lines, sums []float64) { tallyCellsGo(psi, y, weights, lines, sums) }
-
-func scalarMixture(dst, y, components []float64) { scalarMixtureGo(dst, y, components) }
-
-func prefetch(row []float64, ahead int) { prefetchGo(row, ahead) }

@@ -1,0 +1,2 @@
+// Package synth draws seeded sources and mixing matrices for tests.
+package synth
