@@ -156,11 +156,7 @@ func (c *correlation) step(next, params []float64) (float64, error) {
 // and the others take random shares. By default they run only if there is doubt.
 func (c *correlation) search(ctx context.Context, control fit.Control) []float64 {
 	const searchTol, firstSteps, mostSteps, defaultStarts = 1e-5, 4, 100, 10
-	inverse := slices.Clone(c.r)
-	for i := range c.p {
-		inverse[i*c.p+i] += leastUniqueness
-	}
-	kernel.InvertSPD(inverse, c.p, make([]float64, 1))
+	unexplained := c.unexplained()
 	start := func(s int) []float64 {
 		noise, rng := make([]float64, c.p), fit.Rand(control.Seed, s)
 		for i := range noise {
@@ -168,10 +164,10 @@ func (c *correlation) search(ctx context.Context, control fit.Control) []float64
 			if s > 0 {
 				share = rng.Float64()
 			}
-			noise[i] = share / inverse[i*c.p+i]
+			noise[i] = share * unexplained[i]
 		}
 		if s%2 == 1 {
-			noise[rng.IntN(c.p)] /= 100 // rival optima often spend a factor on one column
+			noise[rng.IntN(c.p)] /= 100 // see spentOnOneColumn
 		}
 		return noise
 	}
@@ -186,11 +182,53 @@ func (c *correlation) search(ctx context.Context, control fit.Control) []float64
 		return start(0) // refining it reports what is wrong
 	}
 	if control.Starts == 0 && c.clearCut(bounded(first.Params)) {
-		return first.Params
+		return field[0].Next()
 	}
-	opt.Each(len(field)-1, func(s int) { field[1+s] = em.NewLoop(c.step, start(1+s), options) })
+	spent := c.spentOnOneColumn(ctx, first.Params, options)
+	opt.Each(len(field)-1, func(s int) {
+		if s%2 == 0 && s/2 < len(spent) {
+			field[1+s] = spent[s/2]
+		} else {
+			field[1+s] = em.NewLoop(c.step, start(1+s), options)
+		}
+	})
 	best, _ := opt.Race(ctx, field, firstSteps, mostSteps).Result() // it is at least as good as the first
 	return best.Params
+}
+
+// unexplained returns the variance that the other columns leave in each one,
+// which is one over the diagonal of the inverse.
+func (c *correlation) unexplained() []float64 {
+	g, r := newGaussians(shape{Full, c.p}, 1), slices.Clone(c.r)
+	for i := range c.p {
+		r[i*c.p+i] += leastUniqueness
+	}
+	g.factor(g.roots, r, filled(c.p, leastUniqueness))
+	d, precisions := newDensity(g), make([]float64, c.p)
+	for i := range c.p {
+		for j, v := range d.lower(d.whiteners, i) {
+			precisions[j] += v * v
+		}
+	}
+	return floats.DivTo(precisions, filled(c.p, d.unit*d.unit), precisions)
+}
+
+// spentOnOneColumn returns runs that each give one column almost no noise, best
+// first, or none if the columns are too many to try. Rival optima are often of this kind.
+func (c *correlation) spentOnOneColumn(ctx context.Context, noise []float64, options em.Options) []*em.Loop {
+	const mostColumns = 32
+	if c.p > mostColumns {
+		return nil
+	}
+	runs := make([]*em.Loop, c.p)
+	opt.Each(c.p, func(i int) {
+		start := slices.Clone(noise)
+		start[i] /= 100
+		runs[i] = em.NewLoop(c.step, start, options)
+		runs[i].Advance(ctx, 2)
+	})
+	slices.SortStableFunc(runs, func(a, b *em.Loop) int { return cmp.Compare(b.Value(), a.Value()) })
+	return runs
 }
 
 // clearCut reports whether the factors that go with the given noise leave no room

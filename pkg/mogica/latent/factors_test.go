@@ -158,3 +158,15 @@ func TestVarimaxUndoesARotation(t *testing.T) {
 	f := must(latent.NewFA(nil, &turned, []float64{0.19, 0.36, 0.51, 0.36, 0.51, 0.64, 0.75}))
 	nearMatrix(t, "the rotated loadings", f.Varimax().Loadings(), simple, 1e-9)
 }
+
+// With a factor too many, the rival optima each spend it on a different column.
+func TestFAWithASpareFactorMatchesALongSearch(t *testing.T) {
+	for seed := range uint64(25) {
+		x := factorData(random(seed), 300, 12, 1)
+		got := must(latent.FitFA(t.Context(), x, latent.FAOptions{Components: 2}))
+		want := must(latent.FitFA(t.Context(), x, latent.FAOptions{Components: 2, Starts: 40, Seed: 1}))
+		if gap := want.Status().Score - got.Status().Score; gap > 1e-5 {
+			t.Errorf("problem %d: the default fit is %g below the longer search", seed, gap)
+		}
+	}
+}

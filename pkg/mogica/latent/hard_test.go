@@ -130,17 +130,17 @@ func TestDiscreteColumnsKeepTheirGroups(t *testing.T) {
 }
 
 func TestEveryGroupIsFoundInManyColumns(t *testing.T) {
-	const n, m, k = 2000, 100, 10
-	for seed := range uint64(4) {
-		rng, centres, classes := random(seed), make([][]float64, k), make([]int, n)
-		for c := range centres {
-			centres[c] = floats.ScaleTo(make([]float64, m), 0.7, normals(rng, 1, m).RawRowView(0))
-		}
-		for i := range classes {
-			classes[i] = i % k
-		}
-		x := groups(rng, n, 1, centres...)
-		clusters := must(latent.FitKMeans(t.Context(), x, latent.KMeansOptions{Components: k}))
+	const n, m, k = 2500, 100, 10
+	rng, weights, covs := random(1), make([]float64, k), make([]mat.Symmetric, k)
+	for c := range k {
+		var cov mat.SymDense
+		cov.SymOuterK(0.5/m, normals(rng, m, 2*m))
+		weights[c], covs[c] = (0.55+0.1*float64(c))/k, &cov
+	}
+	means := mapped(normals(rng, k, m), func(_, _ int, v float64) float64 { return 0.7 * v })
+	x, classes := must(latent.NewGMM(latent.Full, weights, means, covs)).SampleLabelled(n, 0)
+	for seed := range uint64(12) {
+		clusters := must(latent.FitKMeans(t.Context(), x, latent.KMeansOptions{Components: k, Seed: seed}))
 		near(t, "the share of rows with their own group", purity(must(clusters.Predict(x)), classes, k), 1, 0.005)
 	}
 }
