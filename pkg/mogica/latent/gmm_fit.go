@@ -73,7 +73,7 @@ func (o GMMOptions) checked() (GMMOptions, error) {
 // or a plane. The search prefers any optimum without such a component; see
 // [GMM.Collapsed]. A gross outlier that would take or stretch a component is left
 // out of the fit, and so is a row repeated far more often than any other, such as
-// padding; see [GMM.SetAside].
+// padding, or one that a component shrinks onto; see [GMM.SetAside].
 func FitGMM(ctx context.Context, x mat.Matrix, o GMMOptions) (*GMM, error) {
 	o, err := o.checked()
 	if err != nil {
@@ -115,9 +115,16 @@ func fitGMM(ctx context.Context, t *table, o GMMOptions) (*GMM, error) {
 		if o.Start != nil {
 			return f.finish(ctx, all, f.adopt(o.Start.density.gaussians, o.Hold), o, nil)
 		}
-		start, trap := f.search(ctx, all, o.Components, o.control(), !o.keepAll && len(aside) < mostSetAside)
+		mayTrap := !o.keepAll && len(aside) < mostSetAside
+		start, trap := f.search(ctx, all, o.Components, o.control(), mayTrap)
 		if trap == nil {
-			return f.finish(ctx, all, start, o, aside)
+			model, err := f.finish(ctx, all, start, o, aside)
+			if err == nil && mayTrap {
+				trap = f.repeatUnder(model.density)
+			}
+			if trap == nil {
+				return model, err
+			}
 		}
 		aside = append(aside, trap)
 		if t, err = t.without([][]float64{trap}); err != nil {

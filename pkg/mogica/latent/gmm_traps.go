@@ -97,6 +97,29 @@ func (f *mixtureFitter) trap(g *gaussians) []float64 {
 	return nil
 }
 
+// repeatUnder returns the commonest row, if it is at least twice as common as any
+// other and makes up a good part of a collapsed component. A few repeats are
+// harmless until then, and in discrete columns they are ordinary.
+func (f *mixtureFitter) repeatUnder(d *density) []float64 {
+	t, collapsed := f.table, f.collapsed(d.gaussians)
+	if collapsed == nil || f.blurred(t.Rows).isBlurred() {
+		return nil
+	}
+	point, most, second := census(t.Rows)
+	if most < 2*second || !f.canSpare(point, len(d.weights)) {
+		return nil
+	}
+	offset := make([]float64, f.m)
+	for _, k := range collapsed {
+		// No member of a component is farther out, squared, than one over its share.
+		share := most / (d.weights[k] * t.total)
+		if share > 0.25 && share*d.squaredLength(k, floats.SubTo(offset, point, d.mean(k))) < 1 {
+			return slices.Clone(point)
+		}
+	}
+	return nil
+}
+
 // canSpare reports whether point is a whole row, and enough others remain for k components.
 func (f *mixtureFitter) canSpare(point []float64, k int) bool {
 	return !floats.HasNaN(point) && check.Distinct(f.table.Rows, 2*k*(f.size()/f.m+1)) == nil
