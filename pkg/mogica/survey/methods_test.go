@@ -175,3 +175,26 @@ func TestEmptyModelsAreRefused(t *testing.T) {
 		t.Errorf("a nil Start: %v", err)
 	}
 }
+
+func TestModelsComeBackFromFiles(t *testing.T) {
+	noise := isotropic(2, 0.1)
+	comesBack(t, must(NewAttias(threeLines, noise, []Mixture1D{skewed, skewed, skewed})), LoadAttias)
+	comesBack(t, must(NewLewicki(threeLines, noise, 4)), LoadLewicki)
+	comesBack(t, must(NewGirolami(threeLines, noise)), LoadGirolami)
+	comesBack(t, must(NewMeanField(threeLines, noise, Theory{Approximation: AdaptiveTAP})), LoadMeanField)
+	comesBack(t, must(NewShriki(threeLines.T(), nil)), LoadShriki)
+	comesBack(t, must(NewTeh(threeLines.T(), Energy{})), LoadTeh)
+}
+
+func comesBack[M Model](t *testing.T, model M, load func(path string) (M, error)) {
+	t.Helper()
+	path := t.TempDir() + "/model.json"
+	if _, err := load(path); err == nil {
+		t.Errorf("%T was loaded from a file that does not exist", model)
+	}
+	if err := model.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	x, _ := mixed(1, 20, 2, 3)
+	near(t, "the loaded model's score", must(must(load(path)).Score(x)), must(model.Score(x)), 0)
+}
