@@ -109,6 +109,21 @@ func TestSparseSourcesAreNotTakenForHiss(t *testing.T) {
 	}
 }
 
+// The rows in which every source is at its middle level form an isolated cluster, as silence does.
+func TestThreeLevelSourcesSeparate(t *testing.T) {
+	levels := func(rng *rand.Rand, _ int) float64 {
+		return []float64{-1, 0, 0, 0, 0, 1}[rng.IntN(6)] + 0.05*rng.NormFloat64()
+	}
+	for seed := range uint64(12) {
+		rng, d := fit.Rand(seed, 0), 2+int(seed%3)
+		a := synth.Mixing(rng, d, d, 20)
+		model, index := squareError(t, synth.Mix(synth.Sources(rng, 3000, d, levels), a), a)
+		if aside := len(model.SetAside()); index > 0.01 || aside > 0 {
+			t.Errorf("seed %d: Amari index %.3g, with %d rows set aside", seed, index, aside)
+		}
+	}
+}
+
 // The sum and difference of a sine and its octave can have less entropy than they do.
 func TestASineAndItsOctaveSeparate(t *testing.T) {
 	const n, phases = 4000, 24

@@ -63,13 +63,14 @@ type trial struct {
 // suspects returns the balls about a centre that hold a cluster of the rows
 // seen, and fewer of those expected by at least z standard errors.
 func (t trial) suspects(centre []float64, z float64) (found []ball) {
+	const fewest = 6
 	widest := ball{centre, floats.ScaleTo(make([]float64, len(centre)), faint, t.deviations)}
 	seen := widest.distances(t.seen)
 	expected := sync.OnceValue(func() []float64 { return widest.distances(t.expected()) })
 	for size := 1.0; size > 0.1; size /= 2 {
 		inside := below(seen, size)
 		// Even on a line, twice the radius holds twice as many ordinary rows.
-		if inside >= fewestCopies && below(seen, 2*size) < 1.9*inside && exceeds(inside, below(expected(), size), z) {
+		if inside >= fewest && below(seen, 2*size) < 1.9*inside && exceeds(inside, below(expected(), size), z) {
 			found = append(found, ball{centre, floats.ScaleTo(make([]float64, len(centre)), size, widest.scales)})
 		}
 	}

@@ -52,8 +52,7 @@ func Rows(rows kernel.Rows, frame *whiten.Frame, limit int) Result {
 }
 
 // Candidates screens rows for ICA with learned priors and no loss of
-// dimensions. It also sets aside silence that is not quite digital, for which
-// those priors would grow a harmful spike.
+// dimensions.
 //
 // Outliers along one line are glitches of a channel, or else the spikes of a
 // rare source. Only a fit can tell, so then a second result keeps them.
@@ -68,11 +67,6 @@ func Candidates(rows kernel.Rows, frame *whiten.Frame) []Result {
 	if results[0].dropOutliers(0, false) {
 		lenient.dropOutliers(0, true)
 		results = append(results, lenient)
-	}
-	for i, r := range results {
-		if found := quiet(r.Frame.View(r.Rows)); found != nil {
-			results[i].drop(found, 0)
-		}
 	}
 	return results
 }

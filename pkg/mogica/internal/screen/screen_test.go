@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
@@ -46,16 +45,12 @@ func TestOddRowsAreFound(t *testing.T) {
 	x.SetRow(0, []float64{1e5, 0, 0})
 	x.SetRow(1, []float64{100, 0, 0})
 	want := []int{0, 1}
-	for i := 2; i < 500; i++ {
-		if want = append(want, i); i < 100 {
-			x.SetRow(i, []float64{1, 2, 3})
-		} else {
-			floats.Scale(1e-3, x.RawRowView(i))
-		}
+	for i := 2; i < 100; i++ {
+		want = append(want, i)
+		x.SetRow(i, []float64{1, 2, 3})
 	}
 	got := candidates(t, kernel.RowsOf(x))[0]
-	// An ordinary row may lie among the quiet ones.
-	if rows := got.SetAside(); len(got.Groups) != 4 || len(rows) > len(want)+30 || !slices.Equal(rows[:len(want)], want) {
+	if rows := got.SetAside(); len(got.Groups) != 3 || !slices.Equal(rows, want) {
 		t.Errorf("%d groups of %d rows", len(got.Groups), len(rows))
 	}
 }
