@@ -54,6 +54,7 @@ var errScore = errors.New("the likelihood is not finite")
 type point struct {
 	params, next []float64
 	score        float64
+	extrapolated bool
 }
 
 func (p *point) evaluate(step Step) (err error) {
@@ -134,11 +135,12 @@ func (l *Loop) Advance(ctx context.Context, steps int) {
 }
 
 // still reports whether the next update is nothing, or so much shorter than the
-// last that it can gain nothing. Gains go as the square of the length.
+// last that it can gain nothing. Gains go as the square of the length, but
+// not from an extrapolated point, whose update may mostly be a return to a bound.
 func (l *Loop) still() bool {
 	now, before := floats.Distance(l.at.next, l.at.params, 2), floats.Distance(l.trial.next, l.trial.params, 2)
 	ratio := now / before
-	return now == 0 || ratio < 1e-3 && ratio*ratio*math.Abs(l.at.score-l.trial.score) < slowest*l.options.Tol/10
+	return now == 0 || !l.trial.extrapolated && ratio < 1e-3 && ratio*ratio*math.Abs(l.at.score-l.trial.score) < slowest*l.options.Tol/10
 }
 
 // Value returns the score so far, which is −Inf if the start was not valid.
@@ -163,7 +165,7 @@ func (l *Loop) evaluate(p *point) error {
 // update moves to the extrapolated point if it is no worse than the present
 // one, and otherwise takes the plain update.
 func (l *Loop) update() error {
-	if !l.leap() {
+	if l.trial.extrapolated = l.leap(); !l.trial.extrapolated {
 		copy(l.trial.params, l.at.next)
 		if err := l.evaluate(&l.trial); err != nil {
 			return err

@@ -90,6 +90,22 @@ func TestSlowProgressIsNotConvergence(t *testing.T) {
 	}
 }
 
+// The second parameter heads for a floor, which extrapolations overshoot. The
+// long update that brings it back says nothing of how far the first has to go.
+func TestAReturnToABoundIsNotConvergence(t *testing.T) {
+	step := func(next, p []float64) (float64, error) {
+		y := max(p[1], 0)
+		next[0], next[1] = 0.9999*p[0], max(0.9*y-0.01, 0)
+		return -p[0]*p[0] - y, nil
+	}
+	for i := range 20 {
+		res, err := Run(t.Context(), step, []float64{0.01, 0.5 + float64(i)/7}, Options{Tol: 1e-7})
+		if err != nil || !res.Converged || res.Score < -1e-6 {
+			t.Errorf("start %d: stopped %v short, converged %v, error %v", i, -res.Score, res.Converged, err)
+		}
+	}
+}
+
 func TestSwingingOrFallingIsNotConvergence(t *testing.T) {
 	for name, score := range map[string]func(i float64) float64{
 		"period 2": func(i float64) float64 { return math.Mod(i, 2) },
