@@ -88,25 +88,21 @@ func logsGo(dst, x []float64) {
 var expConstants = [...]float64{1 / expStep, rounder, 1, expStep, expSquare * expStep * expStep, expStep * expStep * expStep / 6}
 
 // expNegative sets row = exp(row − tops), where no difference may be positive.
-// Two short loops overlap their iterations better than one long one would.
 func expNegative(row, tops *laneArray) {
-	// Negative numbers are ordered like their bits, so they can be compared without
-	// a branch. Results below 2⁻⁵⁰⁰ would make slow, subnormal products later; they
-	// go to the floor, where powerOfTwo is exactly 0.
-	negligible, floor := math.Float64bits(-500*expSteps), math.Float64bits(-1023*expSteps)
+	// Results below 2⁻⁵⁰⁰ would make slow, subnormal products later, so they become 0.
+	// Comparing bits does that without a branch.
+	negligible := int64(math.Float64bits(rounder - 500*expSteps))
 	c := &expConstants
 	scale, shift, c0, c1, c2, c3 := c[0], c[1], c[2], c[3], c[4], c[5]
 	_, _ = row[0], tops[0]
 	for t := range row {
-		steps := math.Float64bits((row[t] - tops[t]) * scale)
-		if steps > negligible {
-			steps = floor
+		steps := (row[t] - tops[t]) * scale
+		rounded := steps + shift
+		r := steps - (rounded - shift)
+		bits := math.Float64bits(powerOfTwo(rounded) * (c0 + r*c1 + r*r*(c2+r*c3)))
+		if int64(math.Float64bits(rounded)) < negligible {
+			bits = 0
 		}
-		row[t] = math.Float64frombits(steps)
-	}
-	for t := range row {
-		rounded := row[t] + shift
-		r := row[t] - (rounded - shift)
-		row[t] = powerOfTwo(rounded) * (c0 + r*c1 + r*r*(c2+r*c3))
+		row[t] = math.Float64frombits(bits)
 	}
 }

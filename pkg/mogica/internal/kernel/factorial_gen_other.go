@@ -7,3 +7,7 @@ package kernel
 func addSource(y, terms, weights, logProb, product []float64) {
 	addSourceGo(y, terms, weights, logProb, product)
 }
+
+func addPair(y, terms, weights, logProb, product, spare []float64) {
+	addPairGo(y, terms, weights, logProb, product, spare)
+}

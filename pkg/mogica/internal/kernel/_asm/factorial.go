@@ -8,6 +8,7 @@ import (
 
 func init() {
 	register("factorial", "addSource", "(y, terms, weights, logProb, product []float64)", addSource)
+	register("factorial", "addPair", "(y, terms, weights, logProb, product, spare []float64)", addPair)
 }
 
 // running is the state of a running softmax, for one vector of lanes.
@@ -92,4 +93,53 @@ func addTerm(g *Gen, states []running, term operand.Mem) {
 		g.Put(s.pull, pull)
 		g.Put(s.sum, added)
 	}
+}
+
+// addPair follows addPairGo. Its three short loops overlap their iterations far
+// better than one long one would. Between them, y holds the larger term's pull,
+// and spare the exponent or its exponential, and the smaller term's pull.
+func addPair(g *Gen) {
+	orderPair(g)
+
+	const vectors = 4
+	spare := g.Ptr("spare")
+	g.Repeat(width/(vectors*g.Lanes), func() {
+		g.PutN(spare, g.Exp(g.GetN(spare, vectors)...))
+		g.Advance(vectors*g.Bytes, spare)
+	})
+
+	y, weights, product, one := g.Ptr("y"), g.Ptr("weights"), g.Ptr("product"), g.Const(1)
+	spare = g.Ptr("spare")
+	g.Repeat(width/g.Lanes, func() {
+		e, pull := g.Get(spare), g.Get(y)
+		sum := g.Add(e, one)
+		g.AddProduct(pull, e, spare.Offset(rowBytes))
+		g.Put(y, g.Div(g.Mul(pull, weights), sum))
+		g.Put(product, g.Mul(sum, product))
+		g.Advance(g.Bytes, y, weights, product, spare)
+	})
+}
+
+func orderPair(g *Gen) {
+	y, terms, logProb, spare := g.Ptr("y"), g.Ptr("terms"), g.Ptr("logProb"), g.Ptr("spare")
+	parameter := func(at int) []Vec {
+		return times(2, func(k int) Vec { return g.Broadcast(terms.Offset(8 * (3*k + at))) })
+	}
+	means, precisions, heights, minusHalf := parameter(0), parameter(1), parameter(2), g.Const(-0.5)
+	g.Repeat(width/g.Lanes, func() {
+		pulls := make([]Vec, 2)
+		logits := times(2, func(k int) Vec {
+			offset := g.Sub(means[k], y)
+			pulls[k] = g.Mul(offset, precisions[k])
+			logit := g.Mul(offset, minusHalf)
+			g.VFMADD213PD(heights[k], pulls[k], logit)
+			return logit
+		})
+		top := g.Max(logits[0], logits[1])
+		g.Put(logProb, g.Add(top, logProb))
+		g.Put(spare, g.Sub(g.Min(logits[0], logits[1]), top))
+		g.Put(y, g.Select(logits[0], Less, logits[1], pulls[1], pulls[0]))
+		g.Put(spare.Offset(rowBytes), g.Select(logits[0], Less, logits[1], pulls[0], pulls[1]))
+		g.Advance(g.Bytes, y, logProb, spare)
+	})
 }
