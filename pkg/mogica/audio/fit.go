@@ -17,7 +17,8 @@ import (
 // Options steer a blind separation.
 type Options struct {
 	// Sources is the number of voices. 0 counts them: it may miss one that is
-	// seldom heard or far quieter than the rest, and may count a loud click.
+	// seldom heard or far quieter than the rest, and may count a loud click or
+	// heavy clipping. Asking for more than there are splits a voice between outputs.
 	Sources int
 	// Rate is the number of samples in a second, which sets the frames' length. 0 means 16,000.
 	Rate float64
@@ -72,12 +73,13 @@ func FitStream(ctx context.Context, x Blocks, o Options) (*Separator, error) {
 }
 
 func findDirections(ctx context.Context, patches []patch, sources int, rng *rand.Rand) (*mat.Dense, error) {
+	removeHiss(patches)
 	frame, shapes, err := shapesOf(patches, sources)
 	if err != nil {
 		return nil, err
 	}
 	if frame.Rank == 1 && sources > 1 {
-		return nil, fmt.Errorf("the recording is mono, or its channels are copies of one another, so nothing tells %d sources apart", sources)
+		return nil, fmt.Errorf("the recording is mono, or its channels are copies of one another apart from faint noise, so nothing tells %d sources apart", sources)
 	}
 	if shapes, err = purest(shapes, rng); err != nil {
 		return nil, err

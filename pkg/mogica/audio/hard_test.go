@@ -26,7 +26,7 @@ func TestAwkwardRecordingsSeparateAsWell(t *testing.T) {
 	for name, awkward := range map[string]mat.Matrix{
 		"tiny units":       edited(x, 2, func(t, j int) float64 { return 1e-200 * x.At(t, j) }),
 		"huge units":       edited(x, 2, func(t, j int) float64 { return 1e200 * x.At(t, j) }),
-		"16-bit integers":  edited(x, 2, func(t, j int) float64 { return math.Round(1000 * x.At(t, j)) }),
+		"16-bit integers":  rounded(x),
 		"offset":           edited(x, 2, func(t, j int) float64 { return x.At(t, j) + 0.5*float64(j) }),
 		"copied channel":   edited(x, 3, func(t, j int) float64 { return x.At(t, j%2) }),
 		"constant channel": edited(x, 3, func(t, j int) float64 { return []float64{x.At(t, 0), x.At(t, 1), 5}[j] }),
@@ -67,6 +67,37 @@ func TestSilenceAndClicksDoNotCaptureTheFit(t *testing.T) {
 	}
 }
 
+// rounded returns x as a 16-bit file would hold voices of unit variance.
+func rounded(x *mat.Dense) *mat.Dense {
+	return edited(x, x.RawMatrix().Cols, func(t, j int) float64 { return math.Round(1000 * x.At(t, j)) })
+}
+
+func TestRoundingInSpareChannelsIsNotAVoice(t *testing.T) {
+	for _, a := range []*mat.Dense{
+		panned(30),
+		mat.NewDense(3, 2, []float64{1, 0.5, 0.4, 1, 0.7, -0.7}),
+		mat.NewDense(4, 2, []float64{1, 0.5, 0.4, 1, 0.7, -0.7, 0.3, 0.2}),
+		mat.NewDense(3, 2, []float64{1, 0.005, 0.4, 0.01, 0.7, -0.007}), // one voice 40 dB down
+	} {
+		m, d := a.Dims()
+		s := speakers(16000, 50000, []int{0, 1}[:d]...)
+		got := must(Separate(t.Context(), rounded(synth.Mix(s, a)), Options{}))
+		if _, found := got.Dims(); found != d {
+			t.Errorf("%d voices in %d channels are counted as %d", d, m, found)
+		} else if sdr := meanSDR(s, got); !(sdr > 30) {
+			t.Errorf("%d voices in %d channels: %.1f dB", d, m, sdr)
+		}
+	}
+}
+
+func TestRoundingThatFollowsTheSignalIsNotAVoice(t *testing.T) {
+	voice := voices().Slice(16000, 66000, 0, 1).(*mat.Dense)
+	x := edited(voice, 2, func(t, j int) float64 { return math.Round(32768 * voice.At(t, 0) / float64(1+j)) })
+	if _, found := must(Fit(t.Context(), x, Options{})).Mixing().Dims(); found != 1 {
+		t.Errorf("one voice is counted as %d", found)
+	}
+}
+
 func TestBadInputIsNamed(t *testing.T) {
 	_, a, x := trio(20000)
 	spoilt := mat.DenseCopyOf(x)
@@ -92,6 +123,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"silent", separate(edited(x, 2, func(_, j int) float64 { return float64(j) + 0.3 }), three)},
 		{"mono", separate(x.ColView(0), three)},
 		{"mono", separate(edited(x, 2, func(t, j int) float64 { return x.At(t, 0) * float64(1+j) }), three)},
+		{"mono", separate(rounded(synth.Mix(speakers(16000, 20000, 0), panned(30))), three)},
 		{"not sparse", separate(synth.Sources(fit.Rand(5, 0), 50000, 2, synth.Uniform), three)},
 		{"so large", separate(edited(x, 2, func(t, j int) float64 { return 1e307 * x.At(t, j) }), three)},
 		{"number of sources", separate(x, Options{Sources: -1})},
