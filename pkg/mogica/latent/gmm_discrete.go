@@ -39,6 +39,7 @@ func (f *mixtureFitter) isBlurred() bool { return !slices.Equal(f.least, f.floor
 // that the last iterations do not undo the groups that its search found.
 func (f *mixtureFitter) keepShareOf(blurred *mixtureFitter) {
 	const share = 1e-7
+	f.jumps = f.m >= wideColumns
 	for j, least := range blurred.least {
 		f.floors[j] = max(f.floors[j], share*least)
 	}

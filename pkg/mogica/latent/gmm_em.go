@@ -21,6 +21,7 @@ type mixtureFitter struct {
 	floors      []float64 // the least variance of each column, or 0 if it is ignored
 	least       []float64 // what EM keeps to: the floors, or higher ones in a search of discrete columns
 	logJacobian float64
+	jumps       bool // rows change component outright, so extrapolation would be wasted
 
 	hold MixtureHold
 	held *gaussians // the source of the held parameters

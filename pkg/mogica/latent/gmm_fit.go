@@ -135,7 +135,7 @@ func fitGMM(ctx context.Context, t *table, o GMMOptions) (*GMM, error) {
 
 // finish refines a start on all the rows, and makes the model.
 func (f *mixtureFitter) finish(ctx context.Context, all *sample, start *gaussians, o GMMOptions, aside [][]float64) (*GMM, error) {
-	params, status, err := refine(ctx, f.step(all, o.Components), f.pack(nil, start), o.control(), o.Plain, unchanged)
+	params, status, err := refine(ctx, f.step(all, o.Components), f.pack(nil, start), o.control(), o.Plain || f.jumps, unchanged)
 	if err != nil {
 		return nil, err
 	}
