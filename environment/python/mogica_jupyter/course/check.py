@@ -16,9 +16,8 @@ from .autograde import grade
 from .folder import Course
 from .grader import Grader
 from .kernel import Kernel
+from .leaks import leaks
 from .preprocessors import Grade
-
-SECRETS = ("BEGIN SOLUTION", "HIDDEN TESTS", "// WRONG:", "MARK SCHEME")
 
 
 def check(source: Path, seed: int) -> bool:
@@ -40,8 +39,6 @@ def check(source: Path, seed: int) -> bool:
 
 def _problems(course: Course, name: str) -> Iterator[str]:
     released = course.release(name)
-    yield from (f"the students' copy contains {s!r}" for s in SECRETS if s in released.read_text("utf-8"))
-
     for cell in _graded(course, name, "solutions", course.source(name)):
         if utils.has_failed(cell):
             yield f"with the solutions, {_label(cell)} fails:\n{_error(cell)}"
@@ -52,6 +49,9 @@ def _problems(course: Course, name: str) -> Iterator[str]:
             yield f"in a blank copy, {_label(cell)} fails, and not for want of an answer:\n{_error(cell)}"
         elif "left out" in _error(cell):
             yield f"in a blank copy, {_label(cell)} breaks every later cell:\n{_error(cell)}"
+    source = notebooks.read(course.source(name))
+    for what, handout in (("the students' copy", released), ("feedback", course.feedback(name, "blank"))):
+        yield from (f"{what} contains {line!r}" for line in leaks(source, handout))
     yield from _wrong_answers(course, name)
 
 

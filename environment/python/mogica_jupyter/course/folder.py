@@ -133,12 +133,13 @@ class Course:
         self.convert(GenerateAssignment, self.known(name))
         return self.released(name)
 
-    def feedback(self, name: str, student: str) -> None:
+    def feedback(self, name: str, student: str) -> Path:
         """Write a student's marks and comments as a page."""
         self.convert(GenerateFeedback, name, student)
+        return self.root / "feedback" / student / name / f"{name}.html"
 
 
 def _cause(log: str) -> str:
     """Return the last exception in nbgrader's log, or else all of the log."""
-    exceptions = re.findall(r"^[\w.]+(?:Error|Entry): (.*)", log, re.MULTILINE)
+    exceptions = re.findall(r"^ *[\w.]+(?:Error|Entry): (.*)", log, re.MULTILINE)
     return str(exceptions[-1]) if exceptions else log

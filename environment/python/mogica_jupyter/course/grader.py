@@ -35,7 +35,7 @@ class Grader:
             outcome = self.declare(declarations, given=utils.is_locked(cell))
             if outcome.ok and program:
                 outcome = self._kernel.run(program)
-        text = NOISE.sub("", STACK.sub(_callers, outcome.text + "\n"))
+        text = NOISE.sub("", STACK.sub(_callers, outcome.text + "\n")).replace(" [recovered, repanicked]", "")
         cell.outputs = outcome.pictures
         if not outcome.ok:
             cell.outputs.append(v4.new_output("error", ename="Failed", evalue="", traceback=text.splitlines()))

@@ -2,10 +2,12 @@
 
 import csv
 import random
+import re
 import zipfile
 from pathlib import Path
 
 import nbformat
+from nbconvert import HTMLExporter
 
 from .. import notebooks
 from ..course import cells, sandbox
@@ -13,6 +15,7 @@ from ..course.autograde import grade, is_graded
 from ..course.collect import collect
 from ..course.export import export
 from ..course.folder import TEMPLATE, Course
+from ..course.leaks import leaks
 from ..course.preprocessors import rebuild
 
 NAME = "template"
@@ -56,8 +59,7 @@ def test_the_instructors_path(tmp: Path) -> None:
     assert not is_graded(course, NAME, zoe)
     grade(course, NAME, zoe)
 
-    course.feedback(NAME, zoe)
-    page = (course.root / "feedback" / zoe / NAME / f"{NAME}.html").read_text()
+    page = course.feedback(NAME, zoe).read_text()
     assert "weights [0.5 0.5]" in page and "also has a hidden part" in page
     for secret in ("three components", "0.1 0.2 0.7", "HIDDEN", "<script>alert"):
         assert secret not in page, secret
@@ -65,6 +67,18 @@ def test_the_instructors_path(tmp: Path) -> None:
     assert export(course, tmp / "grades.csv") == 0
     rows = csv.DictReader((tmp / "grades.csv").read_text("utf-8-sig").splitlines())
     assert [(r["student"], r["score"]) for r in rows] == [("'=1+1", "0"), (zoe, "4.5")]
+
+
+def test_leaks_are_found_without_their_markers(tmp: Path) -> None:
+    source, copy = notebooks.read(TEMPLATE), notebooks.read(TEMPLATE)
+    for cell in copy.cells:
+        cell.source = re.sub(r"(BEGIN|END) [A-Z ]+|// WRONG:.*", "", cell.source)
+    notebooks.write(tmp / "copy.ipynb", copy)
+    page, _ = HTMLExporter().from_notebook_node(copy)
+    (tmp / "copy.html").write_text(page, "utf-8")
+    for name in ("copy.ipynb", "copy.html"):
+        found = "\n".join(leaks(source, tmp / name))
+        assert "sum += " in found and "three components" in found, found
 
 
 def test_numbers_are_drawn_within_their_range(_: Path) -> None:
