@@ -39,6 +39,7 @@ func (s Slider) Show(figure func(value float64) *Figure) {
 func (s Slider) html(start int, figure func(float64) *Figure) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, `<div><input type="range" aria-label="%s" min="0" max="%d" value="%d" style="width:320px" `+
+		`data-lm-suppress-shortcuts="true" `+ // or JupyterLab takes the arrow keys
 		`oninput="this.parentNode.querySelectorAll('div').forEach((d,i)=>d.style.display=i==this.value?'block':'none')">`,
 		html.EscapeString(s.Name), len(s.Values)-1, start)
 	for i, v := range s.Values {
