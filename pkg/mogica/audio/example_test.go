@@ -65,3 +65,16 @@ func ExampleSeparator_Stream() {
 	// ⎣0.3  0.7  1.0⎦
 	// 80000 <nil>
 }
+
+// With a known mixing matrix, there is nothing to fit.
+func ExampleNewSeparator() {
+	separator, err := audio.NewSeparator(mat.NewDense(2, 3, []float64{1, 3, 0, 0, 4, 1}), 44100)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(separator)
+	// Output:
+	// 3 sources in 2 channels, with the mixing matrix
+	// ⎡1.000  0.600  0.000⎤
+	// ⎣0.000  0.800  1.000⎦
+}

@@ -7,37 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Width is the number of samples in a block.
-const Width = 128
-
-// Block is Width consecutive samples, held column-wise and read-only.
-// Lanes from N on are padding, with value 0 and weight 0.
-type Block struct {
-	Start   int       // index of the first sample, a multiple of Width
-	N       int       // number of real samples
-	X       []float64 // Dim×Width
-	Weights []float64 // Width
-}
-
-// Unweighted reports whether the block is full, and its data have no weights.
-func (b Block) Unweighted() bool { return &b.Weights[0] == &ones[0] }
-
-// Row returns row i of a block.
-func Row(block []float64, i int) []float64 { return block[i*Width:][:Width:Width] }
-
-// Scatter writes y, which has a lane for each sample of b, into those samples'
-// rows of the row-major matrix dst. It does not write the padding.
-func (b Block) Scatter(dst []float64, stride int, y []float64) {
-	scatter(dst[b.Start*stride:], y, stride, Width, b.N, len(y)/Width)
-}
-
-// Gather is the inverse of Scatter: it fills the block y from the samples' rows of src.
-func (b Block) Gather(y, src []float64, stride int) {
-	for lo, m := 0, len(y)/Width; lo < m; lo += len(zeros) {
-		gather(y[lo*Width:], src[b.Start*stride+lo:], zeros, Width, stride, b.N, min(len(zeros), m-lo))
-	}
-}
-
 // Data is a set of weighted samples in blocks. It is safe for concurrent use.
 type Data struct {
 	n, dim  int

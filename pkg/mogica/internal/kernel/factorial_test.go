@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
@@ -64,5 +65,19 @@ func TestFactorialDoesNotOverflow(t *testing.T) {
 	onEveryPath(t, func(t *testing.T) {
 		got, _ := f.LogLikelihood(t.Context(), View(Rows{[]float64{1}, 1, 1, 1, nil}, nil, nil), nil)
 		wantClose(t, "log-likelihood", []float64{got}, []float64{d * math.Ln2}, 1e-14)
+	})
+}
+
+func TestPairMatchesTheGeneralLoop(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 1))
+	terms, y, weights := []float64{0.3, 100, 1, -0.5, 1, -2}, normals(rng, Width), normals(rng, Width)
+	y[0], y[1], y[2] = 1e6, math.NaN(), -math.NaN()
+	onEveryPath(t, func(t *testing.T) {
+		got := slices.Concat(y, zeros, ones)
+		want := slices.Clone(got)
+		addPair(Row(got, 0), terms, weights, Row(got, 1), Row(got, 2), NewBlock(2))
+		addSource(Row(want, 0), terms, weights, Row(want, 1), Row(want, 2))
+		wantClose(t, "slopes and larger terms", Span(got, 0, 2), Span(want, 0, 2), 1e-13)
+		wantClose(t, "sums", Row(got, 2)[3:], Row(want, 2)[3:], 1e-13)
 	})
 }
