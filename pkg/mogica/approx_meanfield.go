@@ -14,7 +14,7 @@ import (
 type meanFieldEngine struct{ *meanfield.Engine }
 
 func newMeanFieldEngine(m *model) (engine, error) {
-	e, err := meanfield.New(
+	e, err := meanfield.NewTuned(
 		meanfield.Model{A: m.white, Noise: m.whiteNoise(), Priors: blur.Mixtures(m.prior.(*IMoG).sources)},
 		meanfield.Default(m.white.Dims()))
 	return meanFieldEngine{e}, err

@@ -63,6 +63,16 @@ func TestMeanFieldFindsColumnsPastTheExactSum(t *testing.T) {
 	}
 }
 
+func TestMeanFieldFindsQuietSources(t *testing.T) {
+	const m, d = 24, 48
+	rng := fit.Rand(8, 0)
+	a := synth.Mixing(rng, m, d, 20)
+	a.Apply(func(_, i int, v float64) float64 { return v * math.Pow(5, float64(i)/(d-1)) }, a)
+	x := synth.Mix(synth.Sources(rng, 30000, d, synth.Sparse), a)
+	// A column that was not found is 30° to 90° off.
+	near(t, "the worst angle", worstAngle(a, must(mogica.FitML(t.Context(), x, mogica.Options{Sources: d})).Mixing()), 0, 25)
+}
+
 // Both approximate fits must end close to the exact one, as the exact sum judges them.
 func TestApproximateFitsReachTheExactOptimum(t *testing.T) {
 	_, x := problem(2, 8000, 3, 6, synth.Sparse)

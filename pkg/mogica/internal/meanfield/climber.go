@@ -41,8 +41,9 @@ type climber struct {
 	pool    *stochastic.Pool
 	noise   float64
 	pace
-	steps int
-	score float64 // the mean over the last round's batches
+	widths []float64 // for Scheme.Widths; replaced, never changed
+	steps  int
+	score  float64 // the mean over the last round's batches
 }
 
 func (c *climber) clone() *climber {
@@ -64,7 +65,9 @@ func (c *climber) engine() (*Engine, error) {
 		model.Noise = new(mat.SymDense)
 		model.Noise.ScaleSym(c.noise, c.problem.NoiseShape)
 	}
-	return New(model, c.scheme)
+	scheme := c.scheme
+	scheme.Widths = c.widths
+	return New(model, scheme)
 }
 
 // Advance implements opt.Runner, in rounds of steps. Every climber sees the
@@ -100,6 +103,9 @@ func (c *climber) step(ctx context.Context) (float64, error) {
 		return 0, err
 	}
 	c.Move(e.turn(g), c.rate, momentum)
+	if c.scheme.Method == Pooled {
+		c.widths = e.nextWidths(g, 0.1)
+	}
 	if !c.turnOnly {
 		c.adjust(e, g)
 	}

@@ -3,6 +3,7 @@ package meanfield
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -26,8 +27,8 @@ const (
 	// Propagation is expectation propagation, whose fixed points solve the
 	// adaptive TAP equations. A sweep costs M²D for each sample.
 	Propagation Method = iota
-	// Pooled is Propagation with one site variance for all the sources of a
-	// sample, which is accurate when they are many. A sweep costs MD.
+	// Pooled is Propagation with one site variance, times their Widths, for all the
+	// sources of a sample, which is accurate when they are many. A sweep costs MD.
 	Pooled
 	// Naive takes the posterior to be a product, and gives a lower bound on the
 	// likelihood. It needs noise.
@@ -50,6 +51,9 @@ type Scheme struct {
 	// importance sampling from the Seed, and leaves one random term of the posterior.
 	Particles int
 	Seed      uint64
+	// Widths, if not nil, has a factor on each source's site variance: for Pooled,
+	// how it compares with the others', and otherwise where it starts.
+	Widths []float64
 }
 
 // Default returns the most accurate scheme that is affordable for M channels and D sources.
@@ -63,7 +67,7 @@ func Default(m, d int) Scheme {
 
 // Engine computes posteriors under one model. It is safe for concurrent use.
 //
-// It works in a basis where x has unit covariance and the noise is uncorrelated.
+// It works in a basis where x has unit covariance under the first sites, and the noise is uncorrelated.
 type Engine struct {
 	Scheme
 	m, d      int
@@ -77,6 +81,7 @@ type Engine struct {
 	noisy     bool
 	mean      []float64 // of each prior
 	variance  []float64
+	site      []float64 // each site's first variance
 	floor     []float64 // the least precision of each site
 	constant  float64   // the part of ln p(x) that is the same for all x
 	blurRows  int
@@ -93,6 +98,9 @@ func New(model Model, scheme Scheme) (*Engine, error) {
 		mean, variance, widest := p.Scale()
 		e.mean, e.variance = append(e.mean, mean), append(e.variance, variance)
 		e.floor = append(e.floor, 1/(scheme.Reach*widest))
+	}
+	if e.site = slices.Clone(e.variance); scheme.Widths != nil {
+		floats.Mul(e.site, scheme.Widths)
 	}
 	if err := e.chooseBasis(model); err != nil {
 		return nil, err
@@ -117,7 +125,7 @@ func New(model Model, scheme Scheme) (*Engine, error) {
 func (e *Engine) chooseBasis(model Model) error {
 	scaled := mat.DenseCopyOf(model.A)
 	for j := range e.m {
-		floats.Mul(scaled.RawRowView(j), e.variance)
+		floats.Mul(scaled.RawRowView(j), e.site)
 	}
 	total := kernel.Product(scaled, model.A.T())
 	if e.noisy = model.Noise != nil; e.noisy {

@@ -44,7 +44,7 @@ func (e *Engine) newState(memory []float64, b kernel.Block) state {
 	kernel.Mul(s.x, e.toBasis.RawMatrix().Data, b.X)
 	for i := range e.d {
 		kernel.Fill(kernel.Row(s.r, i), e.mean[i])
-		kernel.Fill(kernel.Row(s.c, i), e.variance[i])
+		kernel.Fill(kernel.Row(s.c, i), e.site[i])
 	}
 	return s
 }
@@ -114,7 +114,7 @@ func (e *Engine) moveTogether(s *state) {
 	for i, prior := range e.priors {
 		mu, tau := e.cavity(s, i)
 		prior.Blur(s.blurred, mu, tau)
-		kernel.PoolPrecision(s.pool, s.blurred.Curvature(), tau, 1/e.variance[i])
+		kernel.PoolPrecision(s.pool, s.blurred.Curvature(), tau, 1/e.site[i])
 		copy(kernel.Row(slopes, i), s.blurred.Slope())
 		floor = min(floor, e.floor[i]*e.variance[i])
 	}
@@ -122,7 +122,7 @@ func (e *Engine) moveTogether(s *state) {
 	kernel.Clamp(doubt, doubt, 1e-30, math.Inf(1))
 	kernel.Over(precision, precision, doubt)
 	kernel.Clamp(precision, precision, floor, 1e9)
-	for i, variance := range e.variance {
+	for i, variance := range e.site {
 		kernel.Affine(s.temp, precision, 1/variance, 0)
 		kernel.MoveSite(kernel.Row(s.r, i), kernel.Row(s.c, i), s.temp,
 			kernel.Row(s.mu, i), kernel.Row(s.tau, i), kernel.Row(slopes, i), e.Part)

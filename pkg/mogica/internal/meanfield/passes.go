@@ -75,13 +75,15 @@ type Gradient struct {
 	// In the engine's basis: the derivative in A, and ⟨uuᵀ⟩.
 	inBasis, information *mat.Dense
 	power                []float64 // each source's mean square
+	// Each source's site should be doubt/claim times as wide to give, on average, its posterior variance.
+	doubt, claim []float64
 }
 
 // Gradient differentiates Score, for Propagation and Pooled. It holds the sites
 // still, which is exact where they have converged within their Reach.
 func (e *Engine) Gradient(ctx context.Context, data *kernel.Data) (Gradient, error) {
 	priors := e.d * blur.SumsLen(e.priors)
-	sums := make([]float64, 1+e.m*(e.d+e.m)+priors+e.d+e.gaussian.pullLen())
+	sums := make([]float64, 1+e.m*(e.d+e.m)+priors+3*e.d+e.gaussian.pullLen())
 	err := data.Each(ctx, kernel.Job{Cost: e.cost(), Scratch: e.scratch(), Sum: sums}, func(w *kernel.Worker, b kernel.Block) {
 		score, push, information, byPrior, rest := e.cut(w.Sum, e.m, priors)
 		s := e.newState(w.Scratch, b)
@@ -92,15 +94,16 @@ func (e *Engine) Gradient(ctx context.Context, data *kernel.Data) (Gradient, err
 		kernel.SymOuter(information, s.residual, s.u)
 		kernel.Times(s.mean, s.mean, s.mean)
 		kernel.Outer(rest[:e.d], s.mean, b.Weights)
-		e.gaussian.addPull(rest[e.d:], &s, b.Weights)
+		e.addWidths(rest[e.d:3*e.d], &s, b.Weights)
+		e.gaussian.addPull(rest[3*e.d:], &s, b.Weights)
 	})
 	floats.Scale(1/data.TotalWeight(), sums)
 	score, push, information, byPrior, rest := e.cut(sums, e.m, priors)
 	kernel.Mirror(information, e.m)
-	pull := e.gaussian.pull(rest[e.d:]).RawMatrix().Data
+	pull := e.gaussian.pull(rest[3*e.d:]).RawMatrix().Data
 	floats.Sub(push, pull)
 	g := Gradient{
-		Score: score[0], Priors: e.splitPriors(byPrior), power: rest[:e.d],
+		Score: score[0], Priors: e.splitPriors(byPrior), power: rest[:e.d], doubt: rest[e.d : 2*e.d], claim: rest[2*e.d : 3*e.d],
 		inBasis: mat.NewDense(e.m, e.d, push), information: mat.NewDense(e.m, e.m, information),
 	}
 	g.A = kernel.Product(e.toBasis.T(), g.inBasis)

@@ -144,6 +144,22 @@ func TestCloseToTheExactSum(t *testing.T) {
 	}
 }
 
+func TestWidthsServeSourcesOfUnequalLoudness(t *testing.T) {
+	e, scheme := newExample(8, 500, 24, 48, sparse, 0), Default(24, 48)
+	e.A.Apply(func(_, i int, v float64) float64 { return v * math.Pow(5, float64(i)/47) }, e.A)
+	e.data = kernel.View(kernel.RowsOf(synth.Mix(e.s, e.A)), nil, nil)
+	want := e.by(t, scheme)
+	scheme.Method = Pooled
+	plain := e.by(t, scheme)
+	tuned := e.by(t, must(NewTuned(e.Model, scheme)).Scheme)
+	before, after := meanSquare(plain.means, want.means), meanSquare(tuned.means, want.means)
+	t.Logf("from separate sites, the score is %+.3f with widths and %+.3f without; the means %.4f and %.4f",
+		tuned.score-want.score, plain.score-want.score, after, before)
+	if !(after < before && math.Abs(tuned.score-want.score) < math.Abs(plain.score-want.score)) {
+		t.Error("the widths bring pooled sites no closer to separate ones")
+	}
+}
+
 func TestParticlesRemoveTheBias(t *testing.T) {
 	for _, c := range []struct {
 		prior scalar.Mixture

@@ -24,7 +24,7 @@ type solver interface {
 	pull(sums []float64) *mat.Dense
 }
 
-// pooled is the solver for sites whose variances are one multiple of the priors'.
+// pooled is the solver for sites whose variances are one multiple of their first.
 // R is then diagonal in the engine's basis.
 type pooled struct {
 	*Engine
@@ -53,7 +53,7 @@ func (p *pooled) pullLen() int { return p.groups }
 func (p *pooled) solve(s *state) {
 	for k := range p.groups {
 		inverse := kernel.Row(s.solver, k)
-		kernel.Affine(inverse, kernel.Row(s.c, 0), (1-p.noise[k])/p.variance[0], p.noise[k])
+		kernel.Affine(inverse, kernel.Row(s.c, 0), (1-p.noise[k])/p.site[0], p.noise[k])
 		kernel.Over(inverse, kernel.Ones(), inverse)
 	}
 	inverses := kernel.Span(s.solver, 0, p.groups)
@@ -78,9 +78,9 @@ func (p *pooled) addPull(sums []float64, s *state, weights []float64) {
 func (p *pooled) pull(sums []float64) *mat.Dense {
 	pull := mat.DenseCopyOf(p.b)
 	for k := range p.m {
-		row, scale := pull.RawRowView(k), sums[min(k, p.groups-1)]/p.variance[0]
+		row, scale := pull.RawRowView(k), sums[min(k, p.groups-1)]/p.site[0]
 		for i := range row {
-			row[i] *= scale * p.variance[i]
+			row[i] *= scale * p.site[i]
 		}
 	}
 	return pull
