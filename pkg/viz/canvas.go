@@ -66,6 +66,9 @@ func (c canvas) stroke(s style, width vg.Length, points ...vg.Point) {
 // thin replaces consecutive points within one column of pixels by the first,
 // the two extremes and the last, which cover the same ink.
 func (c canvas) thin(points []vg.Point) []vg.Point {
+	if len(points) < 1000 { // quick to draw anyway, and a small circle would get a flat side
+		return points
+	}
 	pixel := vg.Inch / vg.Length(c.dpi)
 	var kept []vg.Point
 	for start, end := 0, 0; start < len(points); start = end {

@@ -90,7 +90,7 @@ def _export(o: Options) -> bool:
     """write all grades to grades.csv in the course"""
     course = Course(o.course)
     unfinished = export(course, path := course.root / "grades.csv")
-    print(f"Wrote {path}" + (f"; {unfinished} grades are not final (see the status column)." if unfinished else ""))
+    print(f"Wrote {path}" + (f". Grades not yet final: {unfinished} (see the status column)." if unfinished else ""))
     return True
 
 
