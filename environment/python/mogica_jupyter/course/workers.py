@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from functools import partial
 from types import FrameType
 from typing import TypeVar, TypeVarTuple
@@ -20,16 +20,26 @@ def in_parallel(jobs: int, work: Callable[[*Arguments], Result], tasks: Sequence
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
     with ProcessPoolExecutor(jobs, initializer=die_with_kernels) as pool:
-        return [future.result() for future in [pool.submit(_off_main_thread, partial(work, *task)) for task in tasks]]
+        return [_result(future) for future in [pool.submit(_off_main_thread, partial(work, *task)) for task in tasks]]
 
 
 def _off_main_thread(work: Callable[[], Result]) -> Result:
     # On the main thread nbclient takes over interrupts, and one would pass for a student's dead kernel.
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(work).result()
+        return _result(thread.submit(work))
+
+
+def _result(future: Future[Result]) -> Result:
+    # Any thread may receive a signal, but its handler runs only when the main one wakes.
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 def _stop(_signal: int, _frame: FrameType | None) -> None:
-    for worker in multiprocessing.active_children():
+    workers = multiprocessing.active_children()
+    for worker in workers:
         worker.terminate()
+    for worker in workers:  # the launcher removes their temporary files next, which would fail a student's checks
+        worker.join(10)
     os._exit(1)

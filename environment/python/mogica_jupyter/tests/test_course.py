@@ -3,6 +3,8 @@
 import csv
 import random
 import re
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -21,6 +23,20 @@ from ..course.preprocessors import rebuild
 NAME = "template"
 # Right on the visible inputs, and wrong on the hidden ones.
 PASTED = 'func mixtureMean(w, m []float64) float64 { fmt.Println("weights", w); return gap / 2 }'
+INTERRUPTED = """
+import signal, threading, time
+from mogica_jupyter.course.workers import in_parallel
+
+def work():
+    print("started", flush=True)
+    time.sleep(0.5)
+    signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+    time.sleep(10)
+    print("carried on", flush=True)
+
+if __name__ == "__main__":
+    in_parallel(1, work, [()])
+"""
 
 
 def submission(course: Course) -> str:
@@ -79,6 +95,12 @@ def test_leaks_are_found_without_their_markers(tmp: Path) -> None:
     for name in ("copy.ipynb", "copy.html"):
         found = "\n".join(leaks(source, tmp / name))
         assert "sum += " in found and "three components" in found, found
+
+
+def test_an_interrupt_stops_a_worker_whichever_thread_gets_it(tmp: Path) -> None:
+    (tmp / "interrupted.py").write_text(INTERRUPTED)
+    result = subprocess.run([sys.executable, tmp / "interrupted.py"], capture_output=True, text=True)
+    assert result.returncode and result.stdout == "started\n", result
 
 
 def test_numbers_are_drawn_within_their_range(_: Path) -> None:
