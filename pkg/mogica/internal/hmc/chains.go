@@ -20,8 +20,8 @@ type Chains struct {
 	rng     *rand.Rand
 }
 
-// NewChains returns chains whose m entries are drawn from the standard normal.
-func NewChains(m int, step float64, rng *rand.Rand) *Chains {
+// newChains returns chains whose m entries are drawn from the standard normal.
+func newChains(m int, step float64, rng *rand.Rand) *Chains {
 	c := &Chains{X: kernel.NewBlock(m), Step: step, logProb: kernel.NewBlock(1), rng: rng}
 	c.normal(c.X)
 	return c
@@ -33,9 +33,9 @@ func (c *Chains) normal(dst []float64) {
 	}
 }
 
-// Enter must be called before a move whenever X or the target has changed.
+// enter must be called before a move whenever X or the target has changed.
 // Here and in the moves, scratch is as long as the target's Job says.
-func (c *Chains) Enter(t *Target, scratch []float64) { t.LogProb(c.logProb, c.X, scratch) }
+func (c *Chains) enter(t *Target, scratch []float64) { t.LogProb(c.logProb, c.X, scratch) }
 
 // Move makes one transition of hybrid Monte Carlo with the given number of
 // leapfrog steps, and returns the share of the chains that moved.

@@ -27,7 +27,7 @@ func (c Contrast) Gradient(ctx context.Context, t *Target, data *kernel.Data, se
 		scratch, sums, moves := w.Scratch, w.Sum[:t.SumsLen()], w.Sum[t.SumsLen():]
 		chains := Chains{X: kernel.Carve(&scratch, t.m), Step: c.Step, logProb: kernel.Carve(&scratch, 1), rng: fit.Rand(seed, b.Start)}
 		copy(chains.X, b.X)
-		chains.Enter(t, scratch)
+		chains.enter(t, scratch)
 		for range c.Moves {
 			moves[0] += chains.Move(t, c.Leaps, scratch)
 			moves[1]++

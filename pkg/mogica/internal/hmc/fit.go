@@ -103,7 +103,7 @@ func newLearner(p *fit.Problem, pool *stochastic.Pool, rng *rand.Rand) *learner 
 // addChains starts blocks of chains at samples of the data.
 func (l *learner) addChains(blocks int) {
 	for range blocks {
-		c := NewChains(l.problem.Data.Dim(), 0.1, rand.New(rand.NewPCG(l.rng.Uint64(), l.rng.Uint64())))
+		c := newChains(l.problem.Data.Dim(), 0.1, rand.New(rand.NewPCG(l.rng.Uint64(), l.rng.Uint64())))
 		_ = l.pool.Batch(kernel.Width, l.rng.IntN(1<<20)).Each(context.Background(), kernel.Job{}, // it is never cancelled
 			func(_ *kernel.Worker, b kernel.Block) { copy(c.X, b.X) })
 		l.blocks = append(l.blocks, c)
@@ -185,7 +185,7 @@ func (l *learner) step(ctx context.Context) error {
 	sums := make([]float64, t.SumsLen())
 	errModel := t.eachBlock(ctx, len(l.blocks), 1, sums, func(w *kernel.Worker, b int) {
 		c := l.blocks[b]
-		c.Enter(t, w.Scratch)
+		c.enter(t, w.Scratch)
 		c.wander(t, true, w.Scratch)
 		t.Add(w.Sum, c.X, kernel.Ones(), w.Scratch)
 	})

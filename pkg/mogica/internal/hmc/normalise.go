@@ -58,13 +58,13 @@ func NewModel(t *Target) (*Model, error) {
 // scout returns the typical size of an entry of the target's samples, where 1
 // is the size that its stiffness alone would give, and a good leapfrog step.
 func scout(t *Target) (radius, step float64) {
-	c, scratch := NewChains(t.m, 0.3, fit.Rand(0, 0)), make([]float64, t.Job(1).Scratch)
+	c, scratch := newChains(t.m, 0.3, fit.Rand(0, 0)), make([]float64, t.Job(1).Scratch)
 	row := kernel.NewBlock(1)
 	for lane := range row {
 		row[lane] = math.Exp(2 * float64(lane) / kernel.Width)
 	}
 	kernel.Times(c.X, c.X, row)
-	c.Enter(t, scratch)
+	c.enter(t, scratch)
 	for range 30 {
 		c.wander(t, true, scratch)
 	}
@@ -131,9 +131,9 @@ func (m *Model) anneal(ctx context.Context, blocks, stages int, seed uint64) (po
 	t := m.target
 	p := population{make([]*Chains, blocks), kernel.NewBlock(blocks)}
 	_ = t.eachBlock(ctx, blocks, stages, nil, func(w *kernel.Worker, b int) { // its error is that of ctx
-		c, logWeights, squares := NewChains(t.m, 0, fit.Rand(seed, b+1)), kernel.Row(p.logWeights, b), kernel.NewBlock(1)
+		c, logWeights, squares := newChains(t.m, 0, fit.Rand(seed, b+1)), kernel.Row(p.logWeights, b), kernel.NewBlock(1)
 		c.shy, p.blocks[b] = 1, c
-		c.Enter(t, w.Scratch)
+		c.enter(t, w.Scratch)
 		for stage := 1; stage <= stages && ctx.Err() == nil; stage++ {
 			// The stages lie closest at the two ends, where the density changes fastest.
 			shy := (1 + math.Cos(math.Pi*float64(stage)/float64(stages))) / 2

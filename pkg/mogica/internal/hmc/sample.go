@@ -42,7 +42,7 @@ func (m *Model) settle(seed uint64) []*Chains {
 	m.eachSettled(burnIn, nil, func(w *kernel.Worker, b int) {
 		c := p.blocks[b]
 		c.X = states[b]
-		c.Enter(m.target, w.Scratch)
+		c.enter(m.target, w.Scratch)
 		for range burnIn {
 			c.wander(m.target, true, w.Scratch)
 		}
