@@ -73,6 +73,11 @@ func TestMeanFieldFindsQuietSources(t *testing.T) {
 	near(t, "the worst angle", worstAngle(a, must(mogica.FitML(t.Context(), x, mogica.Options{Sources: d})).Mixing()), 0, 25)
 }
 
+func TestMeanFieldFindsFlatSourcesAmongSparseOnes(t *testing.T) {
+	a, x := problem(9, 10000, 8, 16, synth.Sparse, synth.Sparse, synth.Sparse, synth.Bimodal)
+	near(t, "the worst angle", worstAngle(a, must(mogica.FitML(t.Context(), x, mogica.Options{Sources: 16})).Mixing()), 0, 6)
+}
+
 // Both approximate fits must end close to the exact one, as the exact sum judges them.
 func TestApproximateFitsReachTheExactOptimum(t *testing.T) {
 	_, x := problem(2, 8000, 3, 6, synth.Sparse)

@@ -29,15 +29,16 @@ const (
 )
 
 // Fit fits p_A in three stages. The search takes quick, noisy steps under
-// softened priors until the score stops rising. The repair tries the least
-// useful column in other places. The refinement takes ever smaller steps on
-// large batches, with the most accurate posterior that it can afford.
+// softened priors until the score stops rising, then looks for flat sources.
+// The repair tries the least useful column in other places. The refinement takes
+// ever smaller steps on large batches, with the most accurate posterior that it can afford.
 func Fit(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	f := newFitter(p)
 	if err := f.begin(ctx); err != nil {
 		return fit.Result{}, err
 	}
 	f.search(ctx)
+	f.tryFlat(ctx)
 	f.repair(ctx)
 	f.refine(ctx)
 	return fit.Result{Directions: f.best.Directions, Priors: f.best.TidyPriors(p), Noise: f.best.noise, Status: f.log.Status()}, nil

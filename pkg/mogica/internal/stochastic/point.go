@@ -128,6 +128,11 @@ func average(all []blur.Sums) blur.Sums {
 	return mean
 }
 
+// SetPrior starts source i again from the prior. Its means are learned unless it is centred.
+func (pt *Point) SetPrior(i int, prior scalar.Mixture) {
+	pt.Priors[i], pt.means[i] = prior, !prior.IsCentred()
+}
+
 // SharePrior gives one source the prior of another.
 func (pt *Point) SharePrior(to, from int) {
 	pt.Priors[to], pt.means[to] = pt.Priors[from], pt.means[from]
