@@ -146,7 +146,10 @@ func (f *fitting) problem() (fit.Problem, error) {
 	if err := f.startDirections(&p); err != nil {
 		return p, err
 	}
-	p.Data = f.frame.View(occupied(f.rows)).Pack()
+	// The approximate methods read a batch at a time, so a whitened copy would only take memory.
+	if p.Data = f.frame.View(occupied(f.rows)); !f.Method.approximate() {
+		p.Data = p.Data.Pack()
+	}
 	return p, nil
 }
 

@@ -11,7 +11,8 @@ import (
 // does not change anything that it points to.
 type Problem struct {
 	Control
-	// Data is packed, with R ≤ Sources entries in a sample and unit covariance.
+	// Data has R ≤ Sources entries in a sample and unit covariance. It is packed
+	// unless the engine works from batches.
 	// Its mean is zero unless the caller holds the model's mean elsewhere.
 	Data    *kernel.Data
 	Sources int
