@@ -95,7 +95,7 @@ func placeMarks(records []Record) (marks [markKinds]plotter.XYs, labels []plot.T
 
 func ratioTicks() plot.ConstantTicks {
 	var ticks plot.ConstantTicks
-	for _, v := range []float64{0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 10000} {
+	for _, v := range []float64{0.01, 0.1, 0.3, 1, 3, 10, 30, 100, 1000, 10000} {
 		ticks = append(ticks, plot.Tick{Value: v, Label: fmt.Sprintf("%g×", v)})
 	}
 	return ticks
