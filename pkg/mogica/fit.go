@@ -87,6 +87,7 @@ func (f *fitting) run(ctx context.Context) (*model, error) {
 	if err := f.chooseMethod(); err != nil {
 		return nil, err
 	}
+	f.centreOnPeak()
 	problem, err := f.problem()
 	if err != nil {
 		return nil, err
@@ -100,6 +101,19 @@ func (f *fitting) run(ctx context.Context) (*model, error) {
 		err = m.rescore(ctx, m.frame.View(occupied(f.rows)))
 	}
 	return m, err
+}
+
+// centreOnPeak moves the centre from the data's mean to their peak, if that is
+// sharp enough to locate it better and a prior is to be learned by the exact sum.
+func (f *fitting) centreOnPeak() {
+	if f.Method != ExactSum || f.Prior != nil || f.Hold.Mean {
+		return
+	}
+	if peak := exact.SharpPeak(f.frame.View(f.rows)); peak != nil {
+		shift := mat.Col(nil, 0, times(f.frame.Back, mat.NewVecDense(len(peak), peak)))
+		floats.Add(shift, f.frame.Mean)
+		f.frame = f.frame.At(shift)
+	}
 }
 
 func (f *fitting) chooseMethod() error {

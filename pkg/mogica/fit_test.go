@@ -311,3 +311,21 @@ func TestAGivenPriorNeedNotHaveMeanZero(t *testing.T) {
 		}
 	}
 }
+
+// The sources' sizes spread over seven decades, so a few loud samples drag the mean off the peak.
+func TestVeryHeavyTailsKeepTheirLoudSamples(t *testing.T) {
+	for seed := range 3 {
+		rng := fit.Rand(uint64(seed), 7)
+		s, a := synth.Sources(rng, 3000, 3, synth.Gaussian), synth.Mixing(rng, 2, 3, 40)
+		s.Apply(func(_, _ int, v float64) float64 {
+			u := rng.Float64()
+			return v * math.Exp(8*u*u*u-8*math.Pow(rng.Float64(), 0.3))
+		}, s)
+		x := synth.Mix(s, a)
+		m := must(mogica.FitML(t.Context(), x, mogica.Options{Sources: 3}))
+		if sdr := must(mogica.SDR(s, must(m.Sources(x)))); floats.Min(sdr) < 10 {
+			t.Errorf("the sources come back at %.1f dB", sdr)
+		}
+		near(t, "the status's score", m.Status().Score, must(m.Score(x)), 1e-6)
+	}
+}

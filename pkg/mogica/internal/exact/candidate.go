@@ -17,7 +17,16 @@ import (
 // task is a problem with its prior in factored form.
 type task struct {
 	fit.Problem
-	given Prior // nil when the prior is learned
+	given     Prior   // nil when the prior is learned
+	narrowest float64 // the floor of a learned prior's variances
+}
+
+func newTask(p fit.Problem, given Prior) *task {
+	t := &task{Problem: p, given: given}
+	if given == nil {
+		t.narrowest = narrowest(p.Data)
+	}
+	return t
 }
 
 // candidate is a point in the space that a fit searches.
@@ -38,7 +47,7 @@ const stretch = 6.0
 func (t *task) pack(c candidate) []float64 {
 	x := slices.Clone(c.directions.RawMatrix().Data)
 	for _, prior := range c.priors {
-		x = appendShape(x, prior, c.shifted)
+		x = appendShape(x, prior, c.shifted, t.narrowest)
 	}
 	if t.LearnNoise {
 		x = append(x, math.Log(c.noise))
@@ -54,7 +63,7 @@ func (t *task) unpack(x []float64, like candidate) (candidate, []shape) {
 	x = floats.ScaleTo(make([]float64, len(x)-r*d), stretch, x[r*d:])
 	shapes := make([]shape, len(like.priors))
 	for i, prior := range like.priors {
-		shapes[i], x = readShape(x, prior.Len(), c.shifted)
+		shapes[i], x = readShape(x, prior.Len(), c.shifted, t.narrowest)
 		c.priors = append(c.priors, shapes[i].Mixture)
 	}
 	if t.LearnNoise {

@@ -20,7 +20,7 @@ import (
 // one. H comes from differences of the gradient, and J from the gradients of
 // the batches, which together must be p.Data.
 func Covariance(ctx context.Context, p fit.Problem, given Prior, batches []*kernel.Data) (*mat.Dense, error) {
-	t := &task{p, given}
+	t := newTask(p, given)
 	c := t.candidate(mat.DenseCopyOf(p.Start), peaked)
 	x := t.pack(c)
 	inverse, err := inverseCurvature(t.objective(ctx, c, p.Data), x)

@@ -21,7 +21,7 @@ func TestObjectiveAgainstFiniteDifferences(t *testing.T) {
 	} {
 		for _, shifted := range []bool{false, true} {
 			p.Sources = 5
-			task := &task{Problem: p}
+			task := &task{Problem: p, narrowest: 0.01}
 			c := task.candidate(synth.Mixing(rng, 2, 5, 10), peaked)
 			c.shifted = shifted
 			c = c.divided(1)[0]
@@ -37,7 +37,7 @@ func TestObjectiveAgainstFiniteDifferences(t *testing.T) {
 }
 
 func TestPackingKeepsAPrior(t *testing.T) {
-	got, rest := readShape(appendShape(nil, skewed, true), 2, true)
+	got, rest := readShape(appendShape(nil, skewed, true, 1e-4), 2, true, 1e-4)
 	if len(rest) != 0 || !floats.EqualApprox(got.Variances, skewed.Variances, 1e-12) || !floats.EqualApprox(got.Means, skewed.Means, 1e-12) {
 		t.Errorf("got %+v, want %+v", got.Mixture, skewed)
 	}

@@ -31,7 +31,7 @@ const (
 // on more data, the priors grow while the BIC improves, and the winner
 // converges on all the data.
 func Fit(ctx context.Context, p fit.Problem, given Prior) (fit.Result, error) {
-	t := &task{p, given}
+	t := newTask(p, given)
 	t.MaxIter = cmp.Or(t.MaxIter, defaultMaxIter)
 	t.Tol = cmp.Or(t.Tol, defaultTol)
 	small := t.Data.Subsample(searchSamples * max(4, t.Sources))

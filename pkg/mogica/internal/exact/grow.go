@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
@@ -23,7 +24,7 @@ const (
 // every change that still looks promising, and keeps the best.
 func (t *task) grow(ctx context.Context, c candidate, data *kernel.Data) candidate {
 	n := data.Count()
-	c = t.climb(ctx, []candidate{c}, data, 300)[0]
+	c = t.climb(ctx, append([]candidate{c}, t.ladders(c)...), data, 300)[0]
 	open := make([]int, t.Sources) // the sources that may still grow
 	for i := range open {
 		open[i] = i
@@ -49,6 +50,26 @@ func (t *task) grow(ctx context.Context, c candidate, data *kernel.Data) candida
 		t.Report("learning the prior", 0, c.score)
 	}
 	return c
+}
+
+// ladders returns, for data with a sharp peak, c under priors whose components
+// span every size from that peak to the loudest samples. Growing one source at a
+// time would let the others explain its loudest samples, and never win them back.
+func (t *task) ladders(c candidate) []candidate {
+	k := min(maxComponents, int(math.Pow(maxLearnedTerms, 1/float64(t.Sources))))
+	if t.narrowest == usualNarrowest || t.Filter || t.Start != nil || k < 3 {
+		return nil
+	}
+	// Evenly spaced in the logarithm, but closer in the tail, where errors are large.
+	variances := append(floats.LogSpan(make([]float64, k-1), 10*t.narrowest, 10), 300)
+	ladder := scalar.Centred(append(floats.LogSpan(make([]float64, k-1), 1, 0.05), 0.005), variances)
+	floats.Scale(1/floats.Sum(ladder.Weights), ladder.Weights)
+	c.priors, c.shifted = slices.Repeat([]scalar.Mixture{ladder}, t.Sources), false
+	c.directions = mat.DenseCopyOf(c.directions)
+	for i := range t.Sources {
+		c.directions.SetCol(i, c.column(i, 1/floats.Norm(c.column(i, 1), 2)))
+	}
+	return []candidate{c}
 }
 
 // enrichments returns c with free means, and with one more component in each of the open sources.

@@ -8,10 +8,6 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
 
-// narrowest is the least variance of a learned component, as a share of its
-// source's variance. Without it the likelihood has no maximum.
-const narrowest = 1e-4
-
 // shape is a learned prior as a function of unconstrained variables θ:
 //
 //	weights = softmax(θ_w)    means = θ_m − Σ weights·θ_m    variances = exp(θ_v) + narrowest·total
@@ -19,12 +15,13 @@ const narrowest = 1e-4
 // where total = Σ weights·(exp(θ_v) + means²). The prior therefore has mean zero.
 type shape struct {
 	scalar.Mixture
-	excess  []float64 // exp(θ_v)
-	shifted bool      // there is a θ_m
+	excess    []float64 // exp(θ_v)
+	shifted   bool      // there is a θ_m
+	narrowest float64
 }
 
 // appendShape appends the variables that give m, or the nearest shape allowed.
-func appendShape(x []float64, m scalar.Mixture, shifted bool) []float64 {
+func appendShape(x []float64, m scalar.Mixture, shifted bool, narrowest float64) []float64 {
 	floor := m.Variance() * narrowest / (1 + narrowest)
 	for _, w := range m.Weights {
 		x = append(x, math.Log(max(w, 1e-12)))
@@ -39,8 +36,8 @@ func appendShape(x []float64, m scalar.Mixture, shifted bool) []float64 {
 }
 
 // readShape reads a shape of k components and returns the variables after it.
-func readShape(x []float64, k int, shifted bool) (shape, []float64) {
-	s := shape{scalar.Centred(x[:k], x[k:2*k]), make([]float64, k), shifted}
+func readShape(x []float64, k int, shifted bool, narrowest float64) (shape, []float64) {
+	s := shape{scalar.Centred(x[:k], x[k:2*k]), make([]float64, k), shifted, narrowest}
 	logSum := floats.LogSumExp(s.Weights)
 	for j := range k {
 		s.Weights[j] = math.Exp(s.Weights[j] - logSum)
@@ -58,7 +55,7 @@ func readShape(x []float64, k int, shifted bool) (shape, []float64) {
 // appendGradient appends the derivatives in θ, given those in the logarithms
 // of the weights, the means and the variances.
 func (s shape) appendGradient(grad []float64, g scalar.Mixture) []float64 {
-	inTotal, inShift := narrowest*floats.Sum(g.Variances), floats.Sum(g.Means)
+	inTotal, inShift := s.narrowest*floats.Sum(g.Variances), floats.Sum(g.Means)
 	logits := len(grad)
 	for k, w := range s.Weights {
 		mu := s.Means[k]
