@@ -95,7 +95,7 @@ func (f *attiasFit) split(params []float64) (a, noise []float64, priors []Mixtur
 	return a, noise, priors
 }
 
-var errNegativeWeight = errors.New("a component's weight is negative")
+var errNegative = errors.New("a component's weight or variance is negative")
 
 // confined returns a copy of the parameters in which all that is learned is
 // above its floor, which an extrapolation may have crossed.
@@ -103,8 +103,9 @@ func (f *attiasFit) confined(params []float64) ([]float64, error) {
 	params = slices.Clone(params)
 	_, noise, priors := f.split(params)
 	for _, prior := range priors {
-		if floats.Min(prior.Weights) < 0 {
-			return nil, errNegativeWeight
+		// A rung of a ladder of widths that leapt past zero to the floor would never widen again.
+		if floats.Min(prior.Weights) < 0 || f.sharedMean && floats.Min(prior.Variances) < 0 {
+			return nil, errNegative
 		}
 		for k := 0; k < prior.Len() && !f.o.Hold.Prior; k++ {
 			prior.Variances[k] = max(prior.Variances[k], leastVariance)
