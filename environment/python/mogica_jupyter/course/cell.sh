@@ -26,7 +26,9 @@ timed() {
 }
 
 # Of a flood of output, keep the start, the end, the tests' messages and the grader's marks.
+# A program may print on for a moment after it is stopped, so that message is moved to the end.
 timed "$@" 2>&1 | cut -b 1-400 | LC_ALL=C awk '
+	/Stopped at the limit of / { stopped = $0; next }
 	NR <= 100 || /^mogica-/ || (/_test\.go:[0-9]+: / && ++messages <= 50) { flush(); print; next }
 	{ held[++n % 30] = $0 }
 	function flush(i) {
@@ -34,4 +36,4 @@ timed "$@" 2>&1 | cut -b 1-400 | LC_ALL=C awk '
 		for (i = n > 30 ? n - 29 : 1; i <= n; i++) print held[i % 30]
 		n = 0
 	}
-	END { flush() }'
+	END { flush(); if (stopped) print stopped }'
