@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
@@ -63,8 +62,8 @@ func (f *fitting) solve(ctx context.Context, p fit.Problem) (fit.Result, error) 
 		return result, err
 	}
 	result.Priors = given
-	shift := mat.Col(nil, 0, times(f.frame.Back, times(mixing, means)))
-	f.frame = f.frame.At(floats.SubTo(shift, f.frame.Mean, shift))
+	means.ScaleVec(-1, means)
+	f.frame = f.frame.CentredOn(times(mixing, means).ColView(0))
 	return result, nil
 }
 

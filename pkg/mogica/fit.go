@@ -110,9 +110,7 @@ func (f *fitting) centreOnPeak() {
 		return
 	}
 	if peak := exact.SharpPeak(f.frame.View(f.rows)); peak != nil {
-		shift := mat.Col(nil, 0, times(f.frame.Back, mat.NewVecDense(len(peak), peak)))
-		floats.Add(shift, f.frame.Mean)
-		f.frame = f.frame.At(shift)
+		f.frame = f.frame.CentredOn(mat.NewVecDense(len(peak), peak))
 	}
 }
 

@@ -41,6 +41,14 @@ func (f *Frame) At(mean []float64) *Frame {
 	return &moved
 }
 
+// CentredOn returns the same frame with its mean moved to the point whose coordinates are z.
+func (f *Frame) CentredOn(z mat.Vector) *Frame {
+	var mean mat.Dense
+	mean.Mul(f.Back, z)
+	floats.Add(mean.RawMatrix().Data, f.Mean)
+	return f.At(mean.RawMatrix().Data)
+}
+
 // NoiseShape returns Map·Mapᵀ, the covariance in z of white noise in x.
 func (f *Frame) NoiseShape() *mat.SymDense {
 	var shape mat.SymDense
