@@ -39,11 +39,10 @@ func Write(w io.Writer, x mat.Matrix, rate float64, e Encoding) error {
 		return err
 	}
 	rows, channels := dense.Dims()
-	writer, err := NewWriter(w, rows, channels, rate, e)
-	if err != nil {
+	if err := e.writeHeader(w, rows, channels, rate); err != nil {
 		return err
 	}
-	return e.format().Write(writer.w, dense)
+	return e.format().Write(w, dense)
 }
 
 // Writer encodes a WAV file piece by piece, for one that is too long to hold.
@@ -60,11 +59,7 @@ func NewWriter(w io.Writer, samples, channels int, rate float64, e Encoding) (*W
 	if _, known := limits[e]; !known || samples < 1 || channels < 1 {
 		return nil, fmt.Errorf("cannot write %d samples of %d channels in WAV encoding %d", samples, channels, e)
 	}
-	header, err := e.header(samples, channels, rate)
-	if err == nil {
-		_, err = w.Write(header)
-	}
-	if err != nil {
+	if err := e.writeHeader(w, samples, channels, rate); err != nil {
 		return nil, err
 	}
 	return &Writer{w, e, samples, channels}, nil
@@ -121,6 +116,14 @@ func (e Encoding) resolve(x *mat.Dense) (Encoding, error) {
 		return smallest, nil
 	}
 	return e, nil
+}
+
+func (e Encoding) writeHeader(w io.Writer, rows, channels int, rate float64) error {
+	header, err := e.header(rows, channels, rate)
+	if err == nil {
+		_, err = w.Write(header)
+	}
+	return err
 }
 
 // header returns everything that comes before the samples.
