@@ -28,7 +28,7 @@ func init() {
 		}
 		s.Case("4 voices, 10 s at 48 kHz", audioSpeed(4, 3))
 		s.Once("3 voices, a stream of 2 minutes", audioStream(2))
-		s.Long("3 voices, a stream of an hour", audioStream(60))
+		s.LongOnce("3 voices, a stream of an hour", audioStream(60))
 	})
 }
 

@@ -15,11 +15,11 @@ import (
 func init() {
 	suite.Register("dictionary", "Overcomplete models past the exact sum", func(s *suite.Suite) {
 		s.Once("FitML, 8 × 16, 10,000 samples, 5 problems", dictionaryFit(8, 16, 10000, 5, false))
-		s.Once("FitML, 16 × 32, 20,000 samples", dictionaryFit(16, 32, 20000, 1, true))
+		s.Case("FitML, 16 × 32, 20,000 samples", dictionaryFit(16, 32, 20000, 1, true))
 		s.Once("FitML, 64 × 128, 50,000 samples", dictionaryFit(64, 128, 50000, 1, false))
 		s.Long("FitML, 32 × 64, 30,000 samples", dictionaryFit(32, 64, 30000, 1, true))
-		s.Once("FitEBM, 16 × 32, 20,000 samples", dictionaryFitEBM(16, 32, 20000))
-		s.Long("FitEBM, 64 × 128, 50,000 samples", dictionaryFitEBM(64, 128, 50000))
+		s.Case("FitEBM, 16 × 32, 20,000 samples", dictionaryFitEBM(16, 32, 20000))
+		s.LongOnce("FitEBM, 64 × 128, 50,000 samples", dictionaryFitEBM(64, 128, 50000))
 		for _, size := range [][2]int{{13, 27}, {64, 128}} {
 			s.Case(fmt.Sprintf("ML.Sources, %d × %d, 10,000 samples", size[0], size[1]), dictionarySources(size[0], size[1]))
 		}

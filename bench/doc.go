@@ -9,7 +9,7 @@
 // bench/results and rewrites docs/performance.md from all that is kept there. To
 // measure everything for that page:
 //
-//	go run ./bench -all -publish
+//	go run ./bench -all -long -publish
 //
 // It fails if a case fails, and not if a goal is missed. Run it with -h for the
 // flags, and see package bench/internal/suite for how to add a suite.

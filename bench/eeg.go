@@ -16,8 +16,8 @@ func init() {
 	suite.Register("eeg", "ICA of real EEG", func(s *suite.Suite) {
 		s.Case("subject 1, 64 × 9,632", eegCase(bundled.EEG1, true))
 		s.Once("subject 3, 64 × 9,632", eegCase(bundled.EEG3, true))
-		s.Long("subject 1, against Picard without its constraint", eegCase(bundled.EEG1, false))
-		s.Long("subject 3, against Picard without its constraint", eegCase(bundled.EEG3, false))
+		s.LongOnce("subject 1, against Picard without its constraint", eegCase(bundled.EEG1, false))
+		s.LongOnce("subject 3, against Picard without its constraint", eegCase(bundled.EEG3, false))
 	})
 }
 

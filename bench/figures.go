@@ -21,7 +21,7 @@ func init() {
 }
 
 func figureCase(s *suite.Suite, name string, draw func(*mat.Dense) *viz.Figure) {
-	s.Once(name+", 1,000,000 points", func(c *suite.Case) {
+	s.Scalar(name+", 1,000,000 points", func(c *suite.Case) {
 		prior, err := mogica.NewSMoG(2, []float64{0.7, 0.3}, []float64{0.1, 1})
 		c.Must(err)
 		x, path := prior.Sample(1_000_000, 1), filepath.Join(c.TempDir(), "figure.png")

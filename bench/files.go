@@ -12,23 +12,22 @@ import (
 	"github.com/mogica/mogica/data"
 )
 
-// None of this has a SIMD path, so each case runs once.
 func init() {
 	suite.Register("files", "Reading, writing and filtering", func(s *suite.Suite) {
-		s.Once("read CSV, 200,000 × 16, 17 digits", readCase("csv", "pandas", 200000, 16, 1))
-		s.Once("read CSV, 200,000 × 16, 4 decimals", readCase("short.csv", "pandas", 200000, 16, 1))
-		s.Once("read CSV, 100,001 × 7, labels and decimal commas", readCase("german.csv", "pandas", 100001, 7, 1))
-		s.Once("read CSV, 1,000 × 3", readCase("short.csv", "pandas", 1000, 3, 1))
-		s.Once("read XLSX, 5,000 × 5", readCase("xlsx", "pandas", 5000, 5, 1))
-		s.Once("read NPY, 500,000 × 16", readCase("npy", "NumPy", 500000, 16, 0.5))
-		s.Once("read NPY, 100,001 × 33, float32 columns into rows", readCase("fortran.npy", "NumPy", 100001, 33, 0.5))
-		s.Once("read WAV, 2,646,000 × 2, 16-bit", readCase("wav", "SciPy", 2646000, 2, 0.5))
-		s.Once("read EDF, 96,000 × 64", readCase("edf", "MNE", 96000, 64, 0.5))
-		s.Once("write CSV, 30,000 × 16", writeCase("csv", "pandas", 30000, 16, 1))
-		s.Once("write NPY, 200,000 × 16", writeCase("npy", "NumPy", 200000, 16, 0.5))
-		s.Once("write WAV, 1,000,000 × 3", writeCase("wav", "SciPy", 1000000, 3, 0.5))
-		s.Once("band-pass, 60,000 × 4", filterCase(60000, 4))
-		s.Once("band-pass, 100,001 × 33", filterCase(100001, 33))
+		s.Scalar("read CSV, 200,000 × 16, 17 digits", readCase("csv", "pandas", 200000, 16, 1))
+		s.Scalar("read CSV, 200,000 × 16, 4 decimals", readCase("short.csv", "pandas", 200000, 16, 1))
+		s.Scalar("read CSV, 100,001 × 7, labels and decimal commas", readCase("german.csv", "pandas", 100001, 7, 1))
+		s.Scalar("read CSV, 1,000 × 3", readCase("short.csv", "pandas", 1000, 3, 1))
+		s.Scalar("read XLSX, 5,000 × 5", readCase("xlsx", "pandas", 5000, 5, 1))
+		s.Scalar("read NPY, 500,000 × 16", readCase("npy", "NumPy", 500000, 16, 0.5))
+		s.Scalar("read NPY, 100,001 × 33, float32 columns into rows", readCase("fortran.npy", "NumPy", 100001, 33, 0.5))
+		s.Scalar("read WAV, 2,646,000 × 2, 16-bit", readCase("wav", "SciPy", 2646000, 2, 0.5))
+		s.Scalar("read EDF, 96,000 × 64", readCase("edf", "MNE", 96000, 64, 0.5))
+		s.Scalar("write CSV, 30,000 × 16", writeCase("csv", "pandas", 30000, 16, 1))
+		s.Scalar("write NPY, 200,000 × 16", writeCase("npy", "NumPy", 200000, 16, 0.5))
+		s.Scalar("write WAV, 1,000,000 × 3", writeCase("wav", "SciPy", 1000000, 3, 0.5))
+		s.Scalar("band-pass, 60,000 × 4", filterCase(60000, 4))
+		s.Scalar("band-pass, 100,001 × 33", filterCase(100001, 33))
 	})
 }
 

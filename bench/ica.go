@@ -14,7 +14,7 @@ func init() {
 		icaAccuracy(s)
 		icaSpeed(s)
 		s.Once("scaling, 8 channels, 100,000 to 1,000,000 samples", icaScaling(100_000, 8))
-		s.Long("scaling, 8 channels, 1 to 10 million samples", icaScaling(1_000_000, 8))
+		s.LongOnce("scaling, 8 channels, 1 to 10 million samples", icaScaling(1_000_000, 8))
 		s.Case("Score, Gradient and Sources, 16 × 100,000", icaUse)
 	})
 }
@@ -92,7 +92,7 @@ func icaSpeed(s *suite.Suite) {
 		{"assorted, 33 × 50,001", 1, 50_001, 33, icaAssorted, s.Case},
 		{"Laplace, 64 × 100,000", 1, 100_000, 64, laplace, s.Case},
 		{"assorted, 100 × 100,003", 1, 100_003, 100, icaAssorted, s.Long},
-		{"Laplace, 256 × 200,000", 1, 200_000, 256, laplace, s.Long},
+		{"Laplace, 256 × 200,000", 1, 200_000, 256, laplace, s.LongOnce},
 	} {
 		peers := []suite.Call{{Peer: "FastICA", Func: "fastica"}, {Peer: "Picard", Func: "picard", PureGoal: 1}}
 		if size.n >= 100_000 {

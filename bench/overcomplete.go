@@ -16,8 +16,8 @@ import (
 func init() {
 	suite.Register("overcomplete", "Overcomplete models by the exact sum", func(s *suite.Suite) {
 		for _, study := range []overcompleteStudy{
-			{2, 3, false, 0, s.Once}, {2, 4, false, 0.05, s.Once}, {3, 6, false, 0, s.Once}, {4, 8, false, 0, s.Long},
-			{2, 3, true, 0, s.Once}, {2, 4, true, 0.25, s.Once}, {3, 6, true, 0, s.Long}, {4, 8, true, 0, s.Long},
+			{2, 3, false, 0, s.Once}, {2, 4, false, 0.05, s.Once}, {3, 6, false, 0, s.Once}, {4, 8, false, 0, s.LongOnce},
+			{2, 3, true, 0, s.Once}, {2, 4, true, 0.25, s.Once}, {3, 6, true, 0, s.LongOnce}, {4, 8, true, 0, s.LongOnce},
 		} {
 			prior := map[bool]string{false: "given", true: "learned"}[study.learn]
 			study.register(fmt.Sprintf("FitML, prior %s, 100 problems of %d×%d, N = 10,000", prior, study.m, study.d), study.run)
@@ -25,15 +25,6 @@ func init() {
 		s.Case("FitEBM, prior given, 3×5, N = 33,333", overcompleteFitEBM)
 		s.Once("scaling, 2×4, 100,000 to 1,000,000 samples", overcompleteScaling)
 		s.Once("SelectSources, 2×3, N = 10,000", overcompleteSelect)
-		for _, use := range overcompleteUses {
-			s.Case(use.name+", 3×5, N = 200,001", func(c *suite.Case) {
-				truth := overcompleteModel(c, 0, 3, 5)
-				x := truth.Sample(200_001, 1)
-				model, err := mogica.FitML(c.Context(), x, mogica.Options{Start: truth, Hold: mogica.Hold{Prior: true}})
-				c.Must(err)
-				c.Time(func() error { return use.run(c, model, x) })
-			})
-		}
 	})
 }
 
@@ -128,27 +119,4 @@ func overcompleteSelect(c *suite.Case) {
 	var s *mogica.Selection
 	c.Time(func() (err error) { s, err = mogica.SelectSources(c.Context(), x, mogica.SelectOptions{}); return err })
 	c.Check(s.Best.Prior().Dim() == 3, "it chooses %d sources", s.Best.Prior().Dim())
-}
-
-// overcompleteUses are the operations on a fitted model whose cost grows with the data.
-var overcompleteUses = []struct {
-	name string
-	run  func(c *suite.Case, m *mogica.ML, x *mat.Dense) error
-}{
-	{"Score", func(_ *suite.Case, m *mogica.ML, x *mat.Dense) error { _, err := m.Score(x); return err }},
-	{"LogProb of each row", func(_ *suite.Case, m *mogica.ML, x *mat.Dense) error {
-		for t := range x.RawMatrix().Rows {
-			m.LogProb(x.RawRowView(t))
-		}
-		return nil
-	}},
-	{"Sources", func(_ *suite.Case, m *mogica.ML, x *mat.Dense) error { _, err := m.Sources(x); return err }},
-	{"SourceVariances", func(_ *suite.Case, m *mogica.ML, x *mat.Dense) error { _, err := m.SourceVariances(x); return err }},
-	{"Without", func(_ *suite.Case, m *mogica.ML, x *mat.Dense) error { _, err := m.Without(x, 0, 3); return err }},
-	{"Sample", func(_ *suite.Case, m *mogica.ML, x *mat.Dense) error { m.Sample(x.RawMatrix().Rows, 1); return nil }},
-	{"DirectionErrors", func(c *suite.Case, m *mogica.ML, x *mat.Dense) error {
-		_, err := m.DirectionErrors(c.Context(), x, nil)
-		return err
-	}},
-	{"SDR", func(_ *suite.Case, _ *mogica.ML, x *mat.Dense) error { _, err := mogica.SDR(x, x); return err }},
 }

@@ -17,7 +17,7 @@ import (
 
 func init() {
 	suite.Register("waiting", "What a person waits for", func(s *suite.Suite) {
-		s.Long("first start, with no environment and no build cache", waitingFirstStart)
+		s.LongOnce("first start, with no environment and no build cache", waitingFirstStart)
 		s.Once("second start, until JupyterLab gives its address", func(c *suite.Case) {
 			l := newLauncher(c)
 			c.Time(l.startLab)
@@ -25,9 +25,9 @@ func init() {
 		s.Once("cells that fit and draw", waitingCells)
 		s.Once("the paper's notebooks, one at a time", waitingNotebooks(120, "start.ipynb", "paper"))
 		for _, folder := range []string{"applications", "survey", "worksheet"} {
-			s.Long("the notebooks in "+folder+", one at a time", waitingNotebooks(0, folder))
+			s.LongOnce("the notebooks in "+folder+", one at a time", waitingNotebooks(0, folder))
 		}
-		s.Long("grading 30 submissions of assignment 1", waitingGrading)
+		s.LongOnce("grading 30 submissions of assignment 1", waitingGrading)
 	})
 }
 
@@ -149,11 +149,12 @@ func waitingNotebooks(goal float64, names ...string) func(*suite.Case) {
 func waitingGrading(c *suite.Case) {
 	const assignment = "1-priors"
 	l := newLauncher(c)
-	course, handedIn := filepath.Join(l.dir, "course"), c.TempDir()
+	course, handedIn := filepath.Join(l.dir, "course"), filepath.Join(l.dir, "handed-in")
 	l.run("course", "create", course)
 	l.run("course", "release", course, assignment)
 	solution, err := os.ReadFile(filepath.Join(course, "source", assignment, assignment+".ipynb"))
 	c.Must(err)
+	c.Must(os.Mkdir(handedIn, 0o700))
 	for i := range 30 {
 		c.Must(os.WriteFile(filepath.Join(handedIn, fmt.Sprintf("student %d.ipynb", i)), solution, 0o600))
 	}

@@ -20,14 +20,16 @@ const (
 
 const method = `## Method
 
-` + "`go run ./bench -all -publish`" + ` measures these figures and writes this part of the page. Add a suite's name to run it alone.
+The command at the top measures these figures and writes this part of the page. Add a suite's name to run it alone.
 
 - Go and the peer get the same data and take turns in one run. A speed-up is the peer's time over Go's; below 1× is a loss.
 - Each side repeats its work for %v, and at least twice unless one run takes over %v. Its best time counts. A case of many
   problems adds up their times, and runs all but the first once. Making and passing the data is not timed.
 - The peer always has every core and its own choice of BLAS kernels. Go is not timed until the peer's threads are idle.
 - Time and speed-up are for the fastest code path on all cores. The AVX2 and pure-Go columns compare those paths with the same
-  time of the peer. "All cores" is the gain over one core. Memory is all that one run allocates, which bounds its peak beyond the input.
+  time of the peer. "All cores" is the gain over one core on each path, fastest first. Studies of accuracy and the slowest fits
+  run only on the fastest path and all cores.
+- Memory is all that one run allocates, which bounds its peak beyond the input.
 
 `
 
@@ -129,13 +131,16 @@ func (r Record) row(c runs, k int) []string {
 			return emphasise(times(speedUp(result, peer)), speedUp(result, peer) >= goal(result, peer, m.Path, m.Cores))
 		}
 	}
-	want, gain := "", ""
+	want := ""
 	g := goal(main, peer, m.Path, m.Cores)
 	if g > 0 {
 		want = fmt.Sprintf("%g×", g)
 	}
-	if one := c.on(m.Path, 1); m.Cores > 1 && main.Seconds > 0 {
-		gain = times(one.Seconds / main.Seconds)
+	var gains []string
+	for _, result := range c {
+		if one := c.on(result.Path, 1); result.Cores > 1 && result.Seconds > 0 && one.Seconds > 0 {
+			gains = append(gains, fmt.Sprintf("%.1f×", one.Seconds/result.Seconds))
+		}
 	}
 	checks := peer.Quality
 	if k == 0 {
@@ -150,7 +155,7 @@ func (r Record) row(c runs, k int) []string {
 	}
 	return []string{
 		main.Case, duration(main.Seconds), peer.Peer, duration(peer.Seconds), emphasise(times(speedUp(main, peer)), speedUp(main, peer) >= g),
-		want, other("avx2"), other("purego"), gain, size(main.Bytes), strings.Join(notes, "; "),
+		want, other("avx2"), other("purego"), strings.Join(gains, " "), size(main.Bytes), strings.Join(notes, "; "),
 	}
 }
 

@@ -38,7 +38,7 @@ func TestThePageMergesRunsAndShowsLosses(t *testing.T) {
 	}
 	for _, want := range []string{
 		"above\n", "below\n", "Cases that miss a goal: 3 of 4.", "Abacus",
-		"| win | 100 ms | Peer | 1.00 s | 10.0× | 5× | **1.25× (missed)** | 1.90× |",
+		"| win | 100 ms | Peer | 1.00 s | 10.0× | 5× | **1.25× (missed)** | 1.9× |",
 		"| redone | 4.00 s | Peer | 1.00 s | **0.250× (missed)** | 5× |  |  |", // nothing is left of its earlier run
 		"- First, sloppy: error 2 against 1 for Peer.",
 		"| alone | 2.00 µs |",

@@ -36,21 +36,22 @@ func (o Options) variants() ([]variant, error) {
 	if o.All && o.Paths == "" {
 		paths = strings.Join(available, ",")
 	}
+	counts := cmp.Or(o.Cores, strconv.Itoa(all))
+	if o.All && o.Cores == "" && all > 1 {
+		counts += ",1"
+	}
 	var variants []variant
 	for path := range strings.SplitSeq(paths, ",") {
 		if !slices.Contains(available, path) {
 			return nil, fmt.Errorf("this processor has no path %q; it has %s", path, strings.Join(available, ", "))
 		}
-		for count := range strings.SplitSeq(cmp.Or(o.Cores, strconv.Itoa(all)), ",") {
+		for count := range strings.SplitSeq(counts, ",") {
 			cores, err := strconv.Atoi(count)
 			if err != nil || cores < 1 || cores > all {
 				return nil, fmt.Errorf("-cores takes numbers from 1 to %d, not %q", all, count)
 			}
 			variants = append(variants, variant{path, cores})
 		}
-	}
-	if o.All && o.Cores == "" && all > 1 {
-		variants = slices.Insert(variants, 1, variant{variants[0].path, 1})
 	}
 	return variants, nil
 }

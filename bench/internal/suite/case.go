@@ -29,6 +29,9 @@ type Case struct {
 // Context is cancelled when the user interrupts the run.
 func (c *Case) Context() context.Context { return c.suite.ctx }
 
+// IsRepeat reports whether the case has already run on another path or number of cores.
+func (c *Case) IsRepeat() bool { return c.suite.settings.Repeat }
+
 // Must ends the case as failed if err is not nil.
 func (c *Case) Must(err error) {
 	if err != nil {
@@ -37,10 +40,11 @@ func (c *Case) Must(err error) {
 	}
 }
 
-// TempDir returns an empty folder that is removed after the run.
+// TempDir returns the case's own folder, which is removed after the run. The
+// repeats of a case find in it what the peer left there.
 func (c *Case) TempDir() string {
-	dir, err := os.MkdirTemp(c.suite.settings.Shared, "case")
-	c.Must(err)
+	dir := c.suite.settings.folder(c.result.Case)
+	c.Must(os.MkdirAll(dir, 0o700))
 	return dir
 }
 

@@ -2,7 +2,6 @@ package suite
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,7 +46,7 @@ type python struct {
 // answer returns the reply to the call with this key. The peer runs once; the
 // repeats of a suite on other paths find its reply in the shared folder.
 func (p *python) answer(ctx context.Context, key string, call Call, repeat bool) (reply, error) {
-	folder := filepath.Join(p.settings.Shared, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
+	folder := p.settings.folder(key)
 	kept := filepath.Join(folder, "reply.json")
 	line, err := os.ReadFile(kept)
 	if errors.Is(err, os.ErrNotExist) {

@@ -2,8 +2,10 @@ package suite
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -37,9 +39,15 @@ type Settings struct {
 	Long   bool           // whether to run the long cases
 	Repeat bool           // whether the suite has already run on another path or number of cores
 	Path   string         // the code path that this process takes
+	First  string         // the code path that the suite ran on first
 	Python string         // the peers' interpreter, or "" to time Go alone
 	Peers  string         // the folder of their scripts
 	Shared string         // a folder that keeps the peers' answers for the repeats
+}
+
+// folder returns the shared folder that belongs to a key.
+func (s Settings) folder(key string) string {
+	return filepath.Join(s.Shared, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
 }
 
 // Suite runs the cases that a definition gives it.
@@ -84,8 +92,22 @@ func (s *Suite) Once(name string, run func(*Case)) {
 	}
 }
 
-// Long is Once for a case that is too slow for the default run. It needs -long.
+// Scalar is Case for work that is the same on every code path. It is repeated only on fewer cores.
+func (s *Suite) Scalar(name string, run func(*Case)) {
+	if s.settings.Path == s.settings.First {
+		s.Case(name, run)
+	}
+}
+
+// Long is Case for a case that is too slow for the default run. It needs -long.
 func (s *Suite) Long(name string, run func(*Case)) {
+	if s.settings.Long {
+		s.Case(name, run)
+	}
+}
+
+// LongOnce is Long for a case that is too slow to repeat, or that Once would suit.
+func (s *Suite) LongOnce(name string, run func(*Case)) {
 	if s.settings.Long {
 		s.Once(name, run)
 	}

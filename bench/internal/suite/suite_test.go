@@ -20,13 +20,15 @@ func TestChoosingCasesAndSurvivingFailures(t *testing.T) {
 			t.Error("the case went on without its peer")
 		})
 		s.Once("once", func(*Case) {})
+		s.Scalar("scalar", func(*Case) {})
 		s.Long("long", func(*Case) {})
+		s.LongOnce("long-once", func(*Case) {})
 	}}
 	all := regexp.MustCompile("")
 	for want, settings := range map[string]Settings{
-		"[failsno luck panicspanic: ouch alone once]": {Filter: all},
-		"[failsno luck panicspanic: ouch alone]":      {Filter: all, Repeat: true, Long: true},
-		"[alone once long]":                           {Filter: regexp.MustCompile("on"), Long: true},
+		"[failsno luck panicspanic: ouch alone once scalar]": {Filter: all},
+		"[failsno luck panicspanic: ouch alone long]":        {Filter: all, Repeat: true, Long: true, Path: "avx2", First: "avx512"},
+		"[alone once long long-once]":                        {Filter: regexp.MustCompile("on"), Long: true},
 	} {
 		var got []string
 		if err := d.Run(t.Context(), settings, func(r Result) { got = append(got, r.Case+r.Error) }); err != nil || fmt.Sprint(got) != want {
