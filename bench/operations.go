@@ -72,11 +72,12 @@ func checkGrowth(c *suite.Case, x *mat.Dense, run func(mat.Matrix) func() error)
 		return err
 	}
 	c.Must(run(x)()) // the heap grows, so that neither size waits for new pages
-	small, smallBytes := c.Measure(tenths)
+	small, _ := c.Measure(tenths)
+	_, smallBytes := c.Measure(run(rowsOf(x, 0, tenth)))
 	large, largeBytes := c.Measure(run(x))
 	// Memory counts the input too, and is rounded as it is printed.
-	input := uint64(8 * len(x.RawMatrix().Data))
-	time, memory := 10*large/small, 10*float64(input+largeBytes)/float64(input+smallBytes)
+	input := uint64(8 * tenth * x.RawMatrix().Cols)
+	time, memory := 10*large/small, float64(10*input+largeBytes)/float64(input+smallBytes)
 	c.Check(time <= 12 && memory < 10.05, "10× the rows take %.1f× the time and %.1f× the memory", time, memory)
 }
 
