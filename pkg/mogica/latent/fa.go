@@ -81,7 +81,7 @@ func (f *FA) Heywood() []int { return slices.Clone(f.notes.Heywood) }
 func (f *FA) Parameters() int { return loadingParameters(f.varying(), f.k) + f.varying() }
 
 // BIC returns the Bayesian information criterion on x. Lower is better.
-func (f *FA) BIC(x mat.Matrix) (float64, error) { return bicOn(x, f.Score, f.Parameters()) }
+func (f *FA) BIC(x mat.Matrix) (float64, error) { return bicOn(x, f.Score, f.Parameters) }
 
 // Step returns the model after one textbook EM iteration on x, with the
 // parameters that hold names left as they are.
@@ -108,6 +108,9 @@ func freedom(p, k int) int { return ((p-k)*(p-k) - p - k) / 2 }
 // Test returns the χ² test of the fit to the training data, with Bartlett's
 // correction. Row weights count as repeats.
 func (f *FA) Test() (FitTest, error) {
+	if f.m == 0 {
+		return FitTest{}, errEmpty
+	}
 	p, k := f.varying(), f.k
 	df, rows := freedom(p, k), f.notes.Rows-1-float64(2*p+5)/6-float64(2*k)/3
 	switch {

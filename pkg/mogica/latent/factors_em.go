@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
@@ -192,7 +191,7 @@ func (ff *factorFitter) refine(ctx context.Context, start *factors, c fit.Contro
 
 // step returns the model after one textbook EM iteration on x.
 func (f *factors) step(x mat.Matrix, hold FactorHold, spherical bool) (*factors, error) {
-	_, errShape := check.RowsFor(x, f.m)
+	_, errShape := rowsFor(x, f.m)
 	t, err := readTable(x, nil, needs{})
 	if err = cmp.Or(errShape, err); err != nil {
 		return nil, err

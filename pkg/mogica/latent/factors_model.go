@@ -74,7 +74,7 @@ func (f *factors) LogProb(x []float64) float64 {
 
 // Score returns the mean log-density of the rows of x.
 func (f *factors) Score(x mat.Matrix) (float64, error) {
-	rows, err := check.RowsFor(x, f.m)
+	rows, err := rowsFor(x, f.m)
 	if err != nil {
 		return 0, err
 	}
@@ -85,7 +85,7 @@ func (f *factors) Score(x mat.Matrix) (float64, error) {
 // perRow returns a matrix with cols columns and a row for each row of x, which
 // fill writes block by block.
 func (f *factors) perRow(x mat.Matrix, cols int, fill func(out []float64, b kernel.Block, p *factorPosterior)) (*mat.Dense, error) {
-	rows, err := check.RowsFor(x, f.m)
+	rows, err := rowsFor(x, f.m)
 	if err != nil {
 		return nil, err
 	}
@@ -112,13 +112,16 @@ func (f *factors) Transform(x mat.Matrix) (*mat.Dense, error) {
 
 // Reconstruct returns μ + W·z for each row z of scores.
 func (f *factors) Reconstruct(scores mat.Matrix) (*mat.Dense, error) {
+	if f.m == 0 {
+		return nil, errEmpty
+	}
 	return affine(scores, nil, f.Loadings(), f.mean)
 }
 
 // Impute returns a copy of x in which each NaN is replaced by its expectation,
 // given the rest of its row.
 func (f *factors) Impute(x mat.Matrix) (*mat.Dense, error) {
-	rows, err := check.RowsFor(x, f.m)
+	rows, err := rowsFor(x, f.m)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +148,7 @@ func (f *factors) Impute(x mat.Matrix) (*mat.Dense, error) {
 // affine returns a·(x − from) + to for each row x. Either offset may be nil.
 func affine(x mat.Matrix, from []float64, a *mat.Dense, to []float64) (*mat.Dense, error) {
 	r, c := a.Dims()
-	rows, err := check.RowsFor(x, c)
+	rows, err := rowsFor(x, c)
 	if err != nil {
 		return nil, err
 	}

@@ -107,7 +107,12 @@ func (g *GMM) Family() Family { return g.density.family }
 func (g *GMM) Components() int { return len(g.density.weights) }
 
 // Dim returns the number of columns that the model takes.
-func (g *GMM) Dim() int { return g.density.m }
+func (g *GMM) Dim() int {
+	if g.density == nil {
+		return 0
+	}
+	return g.density.m
+}
 
 // Rank returns the dimension of the subspace that the density lives on.
 func (g *GMM) Rank() int { return g.density.rank() }

@@ -54,6 +54,8 @@ func (o GMMOptions) checked() (GMMOptions, error) {
 	case o.Start == nil && o.Hold != MixtureHold{}:
 		err = errHoldNeedsStart
 	case o.Start == nil:
+	case o.Start.Dim() == 0:
+		err = errEmptyStart
 	case o.Family != Full && o.Family != o.Start.Family():
 		err = fmt.Errorf("option Family is %v but option Start is %v", o.Family, o.Start.Family())
 	default:

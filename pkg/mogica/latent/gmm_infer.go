@@ -1,12 +1,9 @@
 package latent
 
 import (
-	"cmp"
-
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
@@ -19,7 +16,7 @@ func (g *GMM) LogProb(x []float64) float64 {
 
 // Score returns the mean log-density of the rows of x.
 func (g *GMM) Score(x mat.Matrix) (float64, error) {
-	rows, err := check.RowsFor(x, g.Dim())
+	rows, err := rowsFor(x, g.Dim())
 	if err != nil {
 		return 0, err
 	}
@@ -28,20 +25,20 @@ func (g *GMM) Score(x mat.Matrix) (float64, error) {
 }
 
 // BIC returns the Bayesian information criterion on x. Lower is better.
-func (g *GMM) BIC(x mat.Matrix) (float64, error) { return bicOn(x, g.Score, g.Parameters()) }
+func (g *GMM) BIC(x mat.Matrix) (float64, error) { return bicOn(x, g.Score, g.Parameters) }
 
-func bicOn(x mat.Matrix, scorer func(mat.Matrix) (float64, error), parameters int) (float64, error) {
+func bicOn(x mat.Matrix, scorer func(mat.Matrix) (float64, error), parameters func() int) (float64, error) {
 	score, err := scorer(x)
 	if err != nil {
 		return 0, err
 	}
 	n, _ := x.Dims()
-	return bic(score, float64(n), parameters), nil
+	return bic(score, float64(n), parameters()), nil
 }
 
 // LogProbs returns the log-density of each row of x.
 func (g *GMM) LogProbs(x mat.Matrix) ([]float64, error) {
-	rows, err := check.RowsFor(x, g.Dim())
+	rows, err := rowsFor(x, g.Dim())
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +55,7 @@ func (g *GMM) LogProbs(x mat.Matrix) ([]float64, error) {
 //
 // The ratio is formed from logarithms, so no variance is too small for it.
 func (g *GMM) Responsibilities(x mat.Matrix) (*mat.Dense, error) {
-	rows, err := check.RowsFor(x, g.Dim())
+	rows, err := rowsFor(x, g.Dim())
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +69,7 @@ func (g *GMM) Responsibilities(x mat.Matrix) (*mat.Dense, error) {
 
 // Predict returns the most probable component of each row of x.
 func (g *GMM) Predict(x mat.Matrix) ([]int, error) {
-	rows, err := check.RowsFor(x, g.Dim())
+	rows, err := rowsFor(x, g.Dim())
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +94,7 @@ func (g *GMM) Predict(x mat.Matrix) ([]int, error) {
 // Impute returns a copy of x in which each NaN is replaced by its expectation,
 // given the rest of its row.
 func (g *GMM) Impute(x mat.Matrix) (*mat.Dense, error) {
-	rows, err := check.RowsFor(x, g.Dim())
+	rows, err := rowsFor(x, g.Dim())
 	if err != nil {
 		return nil, err
 	}
@@ -112,9 +109,12 @@ func (g *GMM) Impute(x mat.Matrix) (*mat.Dense, error) {
 // Step returns the model after one textbook EM iteration on x, with the
 // parameters that hold names left as they are.
 func (g *GMM) Step(x mat.Matrix, hold MixtureHold) (*GMM, error) {
-	_, errShape := check.RowsFor(x, g.Dim())
-	t, err := readTable(x, nil, needs{covariance: g.Family().dense()})
-	if err = cmp.Or(errShape, err); err != nil {
+	rows, err := rowsFor(x, g.Dim())
+	if err != nil {
+		return nil, err
+	}
+	t, err := newTable(rows, needs{covariance: g.Family().dense()})
+	if err != nil {
 		return nil, err
 	}
 	f, err := newMixtureFitter(t, g.Family(), 0)

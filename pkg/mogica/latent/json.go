@@ -46,6 +46,9 @@ type gmmRecord struct {
 
 // MarshalJSON implements json.Marshaler.
 func (g *GMM) MarshalJSON() ([]byte, error) {
+	if g.density == nil {
+		return nil, errEmpty
+	}
 	d := g.density
 	return json.Marshal(gmmRecord{
 		store.NewHeader("GMM"), d.family.String(), d.weights, rowsOf(d.means, d.m), rowsOf(d.roots, d.size()), d.logJacobian, g.notes, g.status,
@@ -101,6 +104,9 @@ type kMeansRecord struct {
 
 // MarshalJSON implements json.Marshaler.
 func (c *KMeans) MarshalJSON() ([]byte, error) {
+	if c.m == 0 {
+		return nil, errEmpty
+	}
 	return json.Marshal(kMeansRecord{store.NewHeader("KMeans"), rowsOf(c.centres, c.m), c.shares, c.constant, c.status})
 }
 
@@ -134,6 +140,9 @@ type factorsRecord struct {
 }
 
 func (f *factors) marshal(kind string, notes faNotes) ([]byte, error) {
+	if f.m == 0 {
+		return nil, errEmpty
+	}
 	return json.Marshal(factorsRecord{store.NewHeader(kind), f.mean, rowsOf(f.loadings, f.k), f.noise, notes, f.status})
 }
 
@@ -206,6 +215,9 @@ type pcaRecord struct {
 
 // MarshalJSON implements json.Marshaler.
 func (p *PCA) MarshalJSON() ([]byte, error) {
+	if p.Dim() == 0 {
+		return nil, errEmpty
+	}
 	return json.Marshal(pcaRecord{store.NewHeader("PCA"), p.mean, rowsOf(p.axes, p.Dim()), p.variances, p.total, p.constant, p.status})
 }
 

@@ -31,7 +31,7 @@ func NewKMeans(centres mat.Matrix) (*KMeans, error) {
 }
 
 // Components returns the number of clusters.
-func (c *KMeans) Components() int { return len(c.centres) / c.m }
+func (c *KMeans) Components() int { return len(c.shares) }
 
 // Dim returns the number of columns that the model takes.
 func (c *KMeans) Dim() int { return c.m }
@@ -50,7 +50,7 @@ func (c *KMeans) Status() Status { return c.status.Clone() }
 
 // Predict returns the index of the centre nearest to each row of x.
 func (c *KMeans) Predict(x mat.Matrix) ([]int, error) {
-	rows, err := check.RowsFor(x, c.m)
+	rows, err := rowsFor(x, c.m)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (c *KMeans) Predict(x mat.Matrix) ([]int, error) {
 // Inertia returns the sum over the rows of x of the squared distance to the
 // nearest centre.
 func (c *KMeans) Inertia(x mat.Matrix) (float64, error) {
-	rows, err := check.RowsFor(x, c.m)
+	rows, err := rowsFor(x, c.m)
 	if err != nil {
 		return 0, err
 	}
@@ -92,7 +92,7 @@ func (c *KMeans) Score(x mat.Matrix) (float64, error) {
 // moves to the mean of the rows nearest to it. A centre with no rows moves to
 // the row that is farthest from any.
 func (c *KMeans) Step(x mat.Matrix) (*KMeans, error) {
-	_, errShape := check.RowsFor(x, c.m)
+	_, errShape := rowsFor(x, c.m)
 	t, err := readTable(x, nil, needs{complete: true})
 	if err = cmp.Or(errShape, err); err != nil {
 		return nil, err

@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/em"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
 // ErrNotConverged is wrapped by the error of a fit that reached its iteration
@@ -35,7 +39,23 @@ func checkComponents(components, ofStart int) error {
 	return nil
 }
 
+var (
+	errEmpty      = errors.New("the model is empty; fit, build or load one")
+	errEmptyStart = fmt.Errorf("option Start: %w", errEmpty)
+)
+
+// rowsFor checks x for a model of m columns. The zero value of a model has none.
+func rowsFor(x mat.Matrix, m int) (kernel.Rows, error) {
+	if m == 0 {
+		return kernel.Rows{}, errEmpty
+	}
+	return check.RowsFor(x, m)
+}
+
 func checkColumns(ofData, ofStart int) error {
+	if ofStart == 0 {
+		return errEmptyStart
+	}
 	if ofData != ofStart {
 		return fmt.Errorf("the data have %d columns but the model takes %d", ofData, ofStart)
 	}

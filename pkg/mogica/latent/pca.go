@@ -134,11 +134,19 @@ func (p *PCA) ConstantChannels() []int { return slices.Clone(p.constant) }
 func (p *PCA) Status() Status { return p.status.Clone() }
 
 // Transform returns the scores: each row's coordinates along the axes.
-func (p *PCA) Transform(x mat.Matrix) (*mat.Dense, error) { return affine(x, p.mean, p.rows(), nil) }
+func (p *PCA) Transform(x mat.Matrix) (*mat.Dense, error) {
+	if p.Dim() == 0 {
+		return nil, errEmpty
+	}
+	return affine(x, p.mean, p.rows(), nil)
+}
 
 // Whiten returns the scores divided by their standard deviations. An axis that
 // the data did not fill gets scores of 0.
 func (p *PCA) Whiten(x mat.Matrix) (*mat.Dense, error) {
+	if p.Dim() == 0 {
+		return nil, errEmpty
+	}
 	scaled := matrix(p.axes, p.Dim())
 	for i, v := range p.variances {
 		if v > emptyVariance*floats.Max(p.variances) {
@@ -153,6 +161,9 @@ func (p *PCA) Whiten(x mat.Matrix) (*mat.Dense, error) {
 // Reconstruct returns the points that have the given scores. After Transform,
 // that is the orthogonal projection onto the principal subspace.
 func (p *PCA) Reconstruct(scores mat.Matrix) (*mat.Dense, error) {
+	if p.Dim() == 0 {
+		return nil, errEmpty
+	}
 	return affine(scores, nil, p.Axes(), p.mean)
 }
 
@@ -160,7 +171,7 @@ func (p *PCA) Reconstruct(scores mat.Matrix) (*mat.Dense, error) {
 // principal subspace, so that higher is better. For a likelihood, see [PPCA].
 func (p *PCA) Score(x mat.Matrix) (float64, error) {
 	m, k := p.Dim(), p.Components()
-	rows, err := check.RowsFor(x, m)
+	rows, err := rowsFor(x, m)
 	if err != nil {
 		return 0, err
 	}

@@ -39,7 +39,7 @@ func (p *PPCA) NoiseVariance() float64 { return floats.Max(p.noise) }
 func (p *PPCA) Parameters() int { return loadingParameters(p.varying(), p.k) + 1 }
 
 // BIC returns the Bayesian information criterion on x. Lower is better.
-func (p *PPCA) BIC(x mat.Matrix) (float64, error) { return bicOn(x, p.Score, p.Parameters()) }
+func (p *PPCA) BIC(x mat.Matrix) (float64, error) { return bicOn(x, p.Score, p.Parameters) }
 
 // Step returns the model after one textbook EM iteration on x, with the
 // parameters that hold names left as they are.

@@ -1,0 +1,57 @@
+package latent_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/latent"
+)
+
+func wantEmpty(t *testing.T, what string, err error) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), "the model is empty") {
+		t.Errorf("%s: the error is %v", what, err)
+	}
+}
+
+func TestEveryMethodOfAnEmptyModelGivesAnError(t *testing.T) {
+	given := map[reflect.Type]reflect.Value{
+		reflect.TypeFor[mat.Matrix](): reflect.ValueOf(normals(random(1), 20, 3)),
+		reflect.TypeFor[string]():     reflect.ValueOf(filepath.Join(t.TempDir(), "model.json")),
+	}
+	for _, model := range []fmt.Stringer{new(latent.GMM), new(latent.KMeans), new(latent.FA), new(latent.PPCA), new(latent.PCA)} {
+		for method, call := range reflect.ValueOf(model).Methods() {
+			results := call.Type().NumOut()
+			if results == 0 || call.Type().Out(results-1) != reflect.TypeFor[error]() || method.Name == "UnmarshalJSON" {
+				continue
+			}
+			var args []reflect.Value
+			for in := range call.Type().Ins() {
+				arg, ok := given[in]
+				if !ok {
+					arg = reflect.Zero(in)
+				}
+				args = append(args, arg)
+			}
+			err, _ := call.Call(args)[results-1].Interface().(error)
+			wantEmpty(t, fmt.Sprintf("%T.%s", model, method.Name), err)
+		}
+	}
+}
+
+func TestAnEmptyStartIsRefused(t *testing.T) {
+	x := normals(random(1), 20, 3)
+	_, err := latent.FitGMM(t.Context(), x, latent.GMMOptions{Start: new(latent.GMM)})
+	wantEmpty(t, "FitGMM", err)
+	_, err = latent.FitKMeans(t.Context(), x, latent.KMeansOptions{Start: new(latent.KMeans)})
+	wantEmpty(t, "FitKMeans", err)
+	_, err = latent.FitFA(t.Context(), x, latent.FAOptions{Start: new(latent.FA)})
+	wantEmpty(t, "FitFA", err)
+	_, err = latent.FitPPCA(t.Context(), x, latent.PPCAOptions{Start: new(latent.PPCA)})
+	wantEmpty(t, "FitPPCA", err)
+}
