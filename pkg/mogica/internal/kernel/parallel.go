@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -59,13 +60,17 @@ func For(ctx context.Context, n int, job Job, body func(w *Worker, lo, hi int)) 
 		w.release()
 		return nil
 	}
-	workers := min(runs, runtime.GOMAXPROCS(0))
-	l := &loop{job: job, body: body, n: n, runs: runs, done: make([]*partial, 4*workers)}
+	procs := runtime.GOMAXPROCS(0)
+	workers := min(runs, procs)
+	l := &loop{ctx: ctx, job: job, body: body, n: n, runs: runs, done: make([]*partial, 4*workers)}
 	l.changed.L = &l.mu
-	for id := 1; id < workers; id++ {
-		go l.work(ctx, id)
+	if workers > 1 {
+		helpers.invite(l, workers-1, procs-1)
 	}
-	l.work(ctx, 0)
+	l.work(0)
+	if workers > 1 {
+		helpers.withdraw(l)
+	}
 	return l.wait()
 }
 
@@ -78,74 +83,88 @@ func (j Job) runs(n int) int {
 
 // loop hands out runs and merges their sums in order.
 type loop struct {
+	ctx     context.Context
 	job     Job
 	body    func(w *Worker, lo, hi int)
 	n, runs int
+	seats   int // for further helpers; guarded by their lock
 
-	mu              sync.Mutex
-	changed         sync.Cond
-	started, merged int
-	done            []*partial // a ring of the sums that wait for earlier ones
-	err             error
+	mu      sync.Mutex
+	changed sync.Cond
+	started int
+	merged  atomic.Int64 // changes only under the lock
+	done    []*partial   // a ring of the sums that wait for earlier ones
+	err     error
 }
 
-func (l *loop) work(ctx context.Context, id int) {
-	var w *Worker
-	for {
-		run, ok := l.take(ctx)
-		if !ok {
-			break
-		}
-		if w == nil {
-			w = newWorker(id, l.job)
-		}
+// work does runs until none is left to start.
+func (l *loop) work(id int) {
+	lock(&l.mu)
+	run, ok := l.take()
+	l.mu.Unlock()
+	if !ok {
+		return
+	}
+	w := newWorker(id, l.job)
+	for ok {
 		sum := newPartial(len(l.job.Sum))
 		w.Sum = sum.values
 		l.body(w, run*l.n/l.runs, (run+1)*l.n/l.runs)
-		l.finish(run, sum)
+		lock(&l.mu)
+		l.merge(run, sum)
+		run, ok = l.take()
+		l.mu.Unlock()
 	}
-	if w != nil {
-		w.release()
-	}
+	w.release()
 }
 
-// take returns the next run, if there is one.
-func (l *loop) take(ctx context.Context) (run int, ok bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for l.started < l.runs && l.started-l.merged == len(l.done) {
+// take returns the next run, if there is one. The lock must be held.
+func (l *loop) take() (run int, ok bool) {
+	for l.started < l.runs && l.started-int(l.merged.Load()) == len(l.done) {
 		l.changed.Wait()
 	}
 	if l.started == l.runs || l.err != nil {
 		return 0, false
 	}
-	if l.err = ctx.Err(); l.err != nil {
+	if err := l.ctx.Err(); err != nil {
+		l.err = err
 		return 0, false
 	}
 	l.started++
 	return l.started - 1, true
 }
 
-func (l *loop) finish(run int, sum *partial) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// merge adds a run's sum to the job's once its turn has come. The lock must be held.
+func (l *loop) merge(run int, sum *partial) {
+	if len(l.job.Sum) == 0 {
+		// Without sums there is no order to keep, and a long run holds up no other.
+		run = int(l.merged.Load())
+	}
 	l.done[run%len(l.done)] = sum
-	for next := &l.done[l.merged%len(l.done)]; *next != nil; next = &l.done[l.merged%len(l.done)] {
+	for {
+		next := &l.done[int(l.merged.Load())%len(l.done)]
+		if *next == nil {
+			break
+		}
 		floats.Add(l.job.Sum, (*next).values)
 		partialPool.Put(*next)
 		*next = nil
-		l.merged++
+		l.merged.Add(1)
 	}
 	l.changed.Broadcast()
 }
 
 // wait returns once every run that was started is merged. It does not wait for
-// workers that woke too late to take one.
+// helpers that came too late to take one. It follows work, after which no run starts.
 func (l *loop) wait() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for l.merged < l.started {
-		l.changed.Wait()
+	finished := func() bool { return int(l.merged.Load()) == l.started }
+	if !poll(finished) {
+		defer helpers.lend()()
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		for !finished() {
+			l.changed.Wait()
+		}
 	}
 	return l.err
 }

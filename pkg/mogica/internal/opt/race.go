@@ -3,10 +3,10 @@ package opt
 import (
 	"cmp"
 	"context"
-	"runtime"
+	"math"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
 // Runner is a search that can be paused and resumed, such as a Climb.
@@ -45,13 +45,10 @@ func AdvanceAll[R Runner](ctx context.Context, field []R, steps int) {
 
 // Each calls do(0) to do(n−1) in parallel, for tasks as coarse as a whole start.
 func Each(n int, do func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error {
+	// The cost gives each task a run of its own. Only a cancelled context makes For fail.
+	_ = kernel.For(context.Background(), n, kernel.Job{Cost: math.MaxInt32}, func(_ *kernel.Worker, lo, hi int) {
+		for i := lo; i < hi; i++ {
 			do(i)
-			return nil
-		})
-	}
-	_ = group.Wait() // no task returns an error
+		}
+	})
 }
