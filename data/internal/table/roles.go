@@ -30,7 +30,7 @@ var counterName = pattern(`^(?i:n|no\.?|nr\.?|i|row|line|samples?|frame|record|o
 
 // codeName matches names under which whole numbers stand for classes or dates, and measure nothing.
 var codeName = pattern(`^(?i:class|label|target|group|cluster|category|type|species|cultivar|variety|digit|sex|gender|` +
-	`subject|participant|patient|condition|treatment|trial|session|batch|site|zip|postcode|year|yr|jahr|month|day|date)$`)
+	`subject|participant|patient|condition|treatment|trial|session|batch|site|zip|postcode|year|yr|jahr|month|day|date|datum|fecha|.+[ _.]date)$`)
 
 // assemble sorts the columns by role and builds the set.
 func (t *table) assemble(b *body) (*dataset.Set, error) {
@@ -128,6 +128,9 @@ func (t *table) numericRole(j int, column mat.Vector, needsClock bool) role {
 	case named && mostlyRises(values):
 		t.notef("column %q is a second time column, so it is a label", name)
 		return label
+	case named && long && timeWord().MatchString(name) && runsBackwards(values): // a falling T is a temperature
+		t.notef("column %q is a time that runs backwards, so it is a label; the rows keep the file's order", name)
+		return label
 	case whole && codeName().MatchString(name):
 		t.notef("column %q holds numbered classes or dates, so it is a label", name)
 		return label
@@ -159,6 +162,8 @@ func (t *table) checkNumeric(j int, all *mat.Dense, c *tally) error {
 		switch _, k := other.read(cell); {
 		case k.isNumber():
 			return fmt.Errorf("%s has a different decimal mark from the rest of the table; correct it, or set Options.Decimal", at(word))
+		case cell == t.names[j]:
+			return fmt.Errorf("%s repeats the names, as where two files were joined; remove that %s", at(word), t.lineWord)
 		case quantity().MatchString(cell):
 			return fmt.Errorf("%s is not a plain number; take off its unit or symbols, or keep the column as text with Options.Labels", at(word))
 		case c.first[word].line == t.firstLine:

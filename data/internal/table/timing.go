@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ var timeName = pattern(`^(?i:((elapsed|unix|epoch|rel(ative)?|abs(olute)?|sample
 // timeWord matches longer names, such as "Device time (ms)" or LabVIEW's X_Value, that a measured duration may have too.
 var timeWord = pattern(`(?i:(^|[^a-z])(time|timestamp|clock|zeit)([^a-z]|$))|[a-z]Time|^X_Value$`)
 
+// bareTime matches a name that leaves no room for a unit. Date is not one: spreadsheets count dates in days.
+var bareTime = pattern(`(?i:(^|[ _.])(t|times?|(time)?stamps?|elapsed|clock|zeit|temps|tiempo|tempo|tijd)$)|[a-z]Time$|^X_Value$`)
+
 // secondsPer returns the length of the unit of time that text ends with, or 0.
 func secondsPer(text string) float64 {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" _./()[]", r) })
@@ -31,16 +35,18 @@ func secondsPer(text string) float64 {
 		if last != "times" {
 			return 1
 		}
-	case "ms", "msec", "millis", "milliseconds":
+	case "ms", "msec", "msecs", "millis", "milliseconds":
 		return 1e-3
-	case "us", "µs", "μs", "microseconds":
+	case "us", "µs", "μs", "usec", "micros", "microseconds":
 		return 1e-6
-	case "ns":
+	case "ns", "nanoseconds":
 		return 1e-9
-	case "min", "minutes":
+	case "min", "mins", "minute", "minutes":
 		return 60
-	case "h", "hours":
+	case "h", "hr", "hrs", "hour", "hours":
 		return 3600
+	case "d", "day", "days":
+		return 24 * 3600
 	}
 	return 0
 }
@@ -49,11 +55,12 @@ func secondsPer(text string) float64 {
 func (t *table) takeTime(set *dataset.Set, j int, values []float64) {
 	name := t.names[j]
 	unit := secondsPer(name)
-	if t.units != nil && secondsPer(t.units[j]) != 0 {
-		unit = secondsPer(t.units[j])
+	bare := t.unnamed[j] || bareTime().MatchString(name)
+	if t.units != nil && !isMissing(t.units[j]) {
+		unit, bare = cmp.Or(secondsPer(t.units[j]), unit), false
 	}
 	set.Time = values
-	if step, _ := evenStep(values); unit == 0 && !(step < 1) {
+	if step, _ := evenStep(values); unit == 0 && !(bare && step < 1) {
 		t.notef("column %q is the time, in an unknown unit, so Rate is 0", name)
 		return
 	}
@@ -130,6 +137,13 @@ func scatter(values []float64, step float64) float64 {
 		worst = max(worst, math.Abs(v-values[0]-float64(i)*step))
 	}
 	return worst
+}
+
+// runsBackwards reports whether values are those of a clock, listed newest first.
+func runsBackwards(values []float64) bool {
+	values = slices.Clone(values)
+	slices.Reverse(values)
+	return mostlyRises(values)
 }
 
 // mostlyRises reports whether values run like a clock, which may stand still or
