@@ -12,14 +12,16 @@ import (
 // It declines if they all look so Gaussian that the price is out of reach.
 func (w *workspace) split(p *point, price float64) (Mixture, bool) {
 	third, fourth := make([]float64, p.Len()), make([]float64, p.Len())
-	w.eachBlock(p.Mixture, func(lo int, _, _ []float64) {
-		hi := min(lo+kernel.Width, len(w.Counts))
-		b := Bins{w.Counts[lo:hi], w.Means[lo:hi], w.Variances[lo:hi]}
-		for k, variance := range p.Variances {
-			resp, scale := kernel.Row(w.resp, k), 1/math.Sqrt(variance)
-			for t, n := range b.Counts {
+	w.eachBlock(p.Mixture, func(block []float64) {
+		means, variances := kernel.Row(block, meanRow), kernel.Row(block, varianceRow)
+		for k, mean := range p.Means {
+			resp, scale := kernel.Row(w.resp, k), 1/math.Sqrt(p.Variances[k])
+			for t, n := range kernel.Row(block, countRow) {
+				if n == 0 {
+					break
+				}
 				// Hermite polynomials, averaged over a bin of variance 1 + c.
-				u, c := (b.Means[t]-p.Means[k])*scale, b.Variances[t]*scale*scale-1
+				u, c := (means[t]-mean)*scale, variances[t]*scale*scale-1
 				third[k] += n * resp[t] * u * (u*u + 3*c)
 				fourth[k] += n * resp[t] * (u*u*(u*u+6*c) + 3*c*c)
 			}
@@ -75,18 +77,17 @@ func (w *workspace) insert(p *point, price float64) (Mixture, bool) {
 	excess, information := make([]float64, places.Len()), make([]float64, places.Len())
 	logits := places.appendLogits(nil)
 	w.scores = resize(w.scores, places.Len()*kernel.Width)
-	w.eachBlock(p.Mixture, func(_ int, powers, minusCounts []float64) {
+	w.eachBlock(p.Mixture, func(block []float64) {
 		// Each place's density over p's, less 1, is the score of its weight at 0.
-		score := w.scores
-		kernel.Mul(score, logits, powers)
+		score, counts := w.scores, kernel.Row(block, countRow)
+		kernel.Mul(score, logits, kernel.Span(block, 0, countRow))
 		kernel.Minus(score, score, w.logProb)
 		kernel.Clamp(score, score, -100, 100)
 		kernel.Exp(score, score)
-		kernel.Affine(score, score, -1, 1)
-		kernel.Outer(excess, minusCounts, score)
+		kernel.Affine(score, score, 1, -1)
+		kernel.Outer(excess, counts, score)
 		kernel.Times(score, score, score)
-		kernel.Affine(score, score, -1, 0)
-		kernel.Outer(information, minusCounts, score)
+		kernel.Outer(information, counts, score)
 	})
 	best, gain := -1, price/4
 	for c, e := range excess {

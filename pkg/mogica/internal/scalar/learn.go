@@ -54,7 +54,7 @@ func (l Learner) Learn(b Bins, start Mixture) (Mixture, float64) {
 	defer workspaces.Put(w)
 	w.load(b, l.Scatter)
 
-	best := w.evaluate(start)
+	best := w.at(start)
 	first := best.value
 	if best.Len() < l.MaxComponents {
 		best = w.ascend(best, maxSteps, l.roughly(first))
@@ -71,7 +71,7 @@ func (l Learner) Learn(b Bins, start Mixture) (Mixture, float64) {
 		best = grown
 	}
 	best = w.ascend(best, maxSteps, func(float64) float64 { return l.Tol })
-	return best.Mixture, math.Max(best.value-first, 0)
+	return best.Clone(), math.Max(best.value-first, 0)
 }
 
 // roughly is the tolerance for a mixture that may yet grow: the further it has
@@ -87,7 +87,7 @@ func (l Learner) grow(w *workspace, p *point) *point {
 		if !ok {
 			continue
 		}
-		trial := w.ascend(w.evaluate(m), trialSteps, l.roughly(p.value))
+		trial := w.ascend(w.at(m), trialSteps, l.roughly(p.value))
 		if trial.Len() > p.Len() && trial.value > p.value+l.Price {
 			return trial
 		}
