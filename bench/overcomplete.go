@@ -116,7 +116,10 @@ func overcompleteScaling(c *suite.Case) {
 
 func overcompleteSelect(c *suite.Case) {
 	x := overcompleteModel(c, 0, 2, 3).Sample(10_000, 1)
-	var s *mogica.Selection
-	c.Time(func() (err error) { s, err = mogica.SelectSources(c.Context(), x, mogica.SelectOptions{}); return err })
-	c.Check(s.Best.Prior().Dim() == 3, "it chooses %d sources", s.Best.Prior().Dim())
+	var best *mogica.ML
+	c.Time(func() (err error) {
+		best, _, err = mogica.SelectSources(c.Context(), x, mogica.SelectOptions{})
+		return err
+	})
+	c.Check(best.Prior().Dim() == 3, "it chooses %d sources", best.Prior().Dim())
 }

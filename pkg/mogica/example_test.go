@@ -88,10 +88,10 @@ func ExampleSelectSources() {
 	prior, _ := mogica.NewIMoG([][]float64{weights, weights}, [][]float64{variances, variances})
 	truth, _ := mogica.NewML(mat.NewDense(5, 2, []float64{1, 0, 0, 1, 1, 1, 1, -1, 2, 1}), prior, 0.01)
 
-	selection, err := mogica.SelectSources(context.Background(), truth.Sample(3000, 1), mogica.SelectOptions{})
+	best, _, err := mogica.SelectSources(context.Background(), truth.Sample(3000, 1), mogica.SelectOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(selection.Best.Dims())
+	fmt.Println(best.Dims())
 	// Output: 5 2
 }

@@ -246,12 +246,12 @@ func TestSelectSourcesFindsTheTrueNumber(t *testing.T) {
 		want int
 	}{{withNoise(fewer, 0.1), 3}, {square, 2}, {more, 3}} {
 		for _, heldOut := range []bool{false, true} {
-			s, err := mogica.SelectSources(t.Context(), test.x, mogica.SelectOptions{HeldOut: heldOut})
+			best, table, err := mogica.SelectSources(t.Context(), test.x, mogica.SelectOptions{HeldOut: heldOut})
 			if err != nil {
 				t.Fatal(err)
 			}
-			if _, d := s.Best.Dims(); d != test.want || !s.Table[d-1].Chosen {
-				t.Errorf("held out %v: chose %d, want %d: %+v", heldOut, d, test.want, s.Table)
+			if _, d := best.Dims(); d != test.want || !table[d-1].Chosen {
+				t.Errorf("held out %v: chose %d, want %d: %+v", heldOut, d, test.want, table)
 			}
 		}
 	}
@@ -279,7 +279,7 @@ func TestDirectionErrorsCover(t *testing.T) {
 
 func TestSelectSourcesRefusesApproximateScores(t *testing.T) {
 	_, x := problem(1, 500, 4, 4, synth.Sparse)
-	_, err := mogica.SelectSources(t.Context(), x, mogica.SelectOptions{Candidates: []int{4, 20}})
+	_, _, err := mogica.SelectSources(t.Context(), x, mogica.SelectOptions{Candidates: []int{4, 20}})
 	refused(t, err, "only approximate")
 }
 

@@ -27,11 +27,11 @@ func TestBICIgnoresTheScaleOfWeightsThatSumToOne(t *testing.T) {
 	_, x := problem(1, n, 2, 2, synth.Laplace)
 	var bic []float64
 	for _, weights := range [][]float64{nil, slices.Repeat([]float64{1.0 / n}, n)} {
-		s, err := mogica.SelectSources(t.Context(), x, mogica.SelectOptions{Options: mogica.Options{Weights: weights}, Candidates: []int{2}})
+		_, table, err := mogica.SelectSources(t.Context(), x, mogica.SelectOptions{Options: mogica.Options{Weights: weights}, Candidates: []int{2}})
 		if err != nil {
 			t.Fatal(err)
 		}
-		bic = append(bic, s.Table[0].BIC)
+		bic = append(bic, table[0].BIC)
 	}
 	near(t, "the weighted BIC", bic[1], bic[0], 0.1)
 }

@@ -62,8 +62,6 @@ type history struct {
 	Readmitted int `json:"readmittedComponents"`
 }
 
-var errEmpty = errors.New("the model is empty; fit, build or load one")
-
 func (m *model) core() *model { return m }
 
 // maps returns the matrices that take directions into the frame and out of it.
@@ -105,7 +103,7 @@ func (m *model) build() error {
 // terms returns the model as an explicit sum, or an error if that is too large.
 func (m *model) terms() (*exact.Model, error) {
 	if m.prior == nil {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	if e, ok := m.engine.(sumEngine); ok {
 		return e.Model, nil
@@ -183,7 +181,7 @@ func (m *model) LogProb(x []float64) float64 {
 
 func (m *model) rows(x mat.Matrix) (kernel.Rows, error) {
 	if m.engine == nil {
-		return kernel.Rows{}, errEmpty
+		return kernel.Rows{}, check.ErrEmpty
 	}
 	return check.RowsFor(x, len(m.frame.Mean))
 }

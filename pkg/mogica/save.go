@@ -45,7 +45,7 @@ func (m *model) kind() string {
 // MarshalJSON returns the model as versioned JSON, from which it is restored exactly.
 func (m *model) MarshalJSON() ([]byte, error) {
 	if m.engine == nil {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	return json.Marshal(modelRecord{
 		store.NewHeader(m.kind()), store.MatrixOf(m.directions), m.prior.record(), m.noise, m.method, m.frame, m.history,

@@ -50,12 +50,6 @@ type Candidate struct {
 	Converged, Chosen          bool
 }
 
-// Selection is the outcome of SelectSources.
-type Selection struct {
-	Best  *ML         // the chosen number of sources, fitted to all the rows
-	Table []Candidate // in order of their number of sources
-}
-
 // The rows are cut into this many stretches, and every fifth can be held out.
 // Stretches, and not single rows, so that a slow signal does not leak across.
 const (
@@ -64,12 +58,13 @@ const (
 )
 
 // SelectSources fits p_A with each candidate number of sources and chooses among
-// them. It refuses candidates whose likelihood is not exact. If the chosen
-// fit stopped early, the selection comes with its error.
-func SelectSources(ctx context.Context, x mat.Matrix, o SelectOptions) (*Selection, error) {
+// them. It returns the chosen one, fitted to all the rows, and the candidates in
+// order of their number of sources. It refuses those whose likelihood is not
+// exact. If the chosen fit stopped early, both come with its error.
+func SelectSources(ctx context.Context, x mat.Matrix, o SelectOptions) (*ML, []Candidate, error) {
 	rows, rank, err := o.prepare(x)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	training := withOwnWeights(rows)
 	var tests []kernel.Rows
@@ -80,9 +75,9 @@ func SelectSources(ctx context.Context, x mat.Matrix, o SelectOptions) (*Selecti
 		clear(stretch(training, i, stretches).Weights)
 	}
 	if o.HeldOut && len(tests) < 2 {
-		return nil, errors.New("too few rows have weight to hold some out")
+		return nil, nil, errors.New("too few rows have weight to hold some out")
 	}
-	s, scores := &Selection{}, make([][]float64, len(o.Candidates))
+	table, scores := make([]Candidate, len(o.Candidates)), make([][]float64, len(o.Candidates))
 	for i, d := range o.Candidates {
 		each := o.Options
 		each.Sources, each.Weights = d, training.Weights
@@ -93,23 +88,22 @@ func SelectSources(ctx context.Context, x mat.Matrix, o SelectOptions) (*Selecti
 		}
 		m, err := FitML(ctx, x, each)
 		if m == nil || ctx.Err() != nil {
-			return nil, fmt.Errorf("with %d sources: %w", d, errors.Join(err, ctx.Err()))
+			return nil, nil, fmt.Errorf("with %d sources: %w", d, errors.Join(err, ctx.Err()))
 		}
-		row, heldOut, err := m.assess(training, tests)
-		if err != nil {
-			return nil, err
+		if table[i], scores[i], err = m.assess(training, tests); err != nil {
+			return nil, nil, err
 		}
-		s.Table, scores[i] = append(s.Table, row), heldOut
 	}
-	chosen := chooseByBIC(s.Table)
+	chosen := chooseByBIC(table)
 	if o.HeldOut {
-		chosen = chooseByHeldOut(s.Table, scores, tests)
+		chosen = chooseByHeldOut(table, scores, tests)
 	}
-	s.Table[chosen].Chosen, o.Sources = true, o.Candidates[chosen]
-	if s.Best, err = FitML(ctx, x, o.Options); s.Best == nil {
-		return nil, err
+	table[chosen].Chosen, o.Sources = true, o.Candidates[chosen]
+	best, err := FitML(ctx, x, o.Options)
+	if best == nil {
+		return nil, nil, err
 	}
-	return s, err
+	return best, table, err
 }
 
 // prepare returns the screened rows, with weights, and their rank. It fills in

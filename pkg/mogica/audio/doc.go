@@ -15,7 +15,8 @@
 // [Separate] does all this in one call. [FitStream] and [Separator.Stream] do it
 // in two passes over a recording of any length, in bounded memory.
 //
-// A recording has a row for each sample and a column for each channel. Inputs are
-// never modified. The same recording and seed give the same bits on one machine,
-// however it is cut into blocks and however many cores are used.
+// A recording has a row for each sample and a column for each channel. There may
+// be up to 32 channels, and 32 voices. Inputs are never modified. The same
+// recording and seed give the same bits on one machine, however it is cut into
+// blocks and however many cores are used.
 package audio

@@ -52,8 +52,8 @@ func FitStream(ctx context.Context, x Blocks, o Options) (*Separator, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Sources < 0 || o.Sources > MaxSources {
-		return nil, fmt.Errorf("the number of sources is %d; it must be between 0 and %d", o.Sources, MaxSources)
+	if o.Sources < 0 || o.Sources > maxSources {
+		return nil, fmt.Errorf("the number of sources is %d; it must be between 0 and %d", o.Sources, maxSources)
 	}
 	sample := reservoir{rng: fit.Rand(o.Seed, 0)}
 	if err := sample.read(ctx, x, f); err != nil {

@@ -38,7 +38,7 @@ func fitLines(ctx context.Context, shapes []shape, count int, rng *rand.Rand) (*
 	worthless := func(gain float64) bool {
 		return count == 0 && len(f.lines) > 1 && gain < leastGain*float64(len(shapes))
 	}
-	for ctx.Err() == nil && len(f.lines) < cmp.Or(count, MaxSources) {
+	for ctx.Err() == nil && len(f.lines) < cmp.Or(count, maxSources) {
 		if worthless(f.add()) {
 			break
 		}

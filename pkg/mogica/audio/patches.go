@@ -73,7 +73,7 @@ func (r *reservoir) offer(p patch) {
 type patchWorker struct {
 	*stft
 	channels []plane
-	rounding [MaxChannels]float64 // the transform's error in each channel
+	rounding [maxChannels]float64 // the transform's error in each channel
 }
 
 // louderPatches returns the louder half of those of segment i's patches that are

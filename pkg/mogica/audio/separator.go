@@ -16,8 +16,8 @@ import (
 
 // The largest problem that the package takes.
 const (
-	MaxChannels = 32
-	MaxSources  = 32
+	maxChannels = 32
+	maxSources  = 32
 )
 
 // Separator recovers the sources from recordings with a known mixing matrix.
@@ -39,8 +39,8 @@ func NewSeparator(a mat.Matrix, rate float64) (*Separator, error) {
 		return nil, err
 	}
 	m, d := mixing.Dims()
-	if m > MaxChannels || d > MaxSources {
-		return nil, fmt.Errorf("the mixing matrix A is %d×%d and the limit is %d×%d", m, d, MaxChannels, MaxSources)
+	if m > maxChannels || d > maxSources {
+		return nil, fmt.Errorf("the mixing matrix A is %d×%d and the limit is %d×%d", m, d, maxChannels, maxSources)
 	}
 	for j := range d {
 		column := mat.Col(nil, j, mixing)

@@ -25,7 +25,7 @@ func NewSpectrogram(x mat.Matrix, rate float64) (*Spectrogram, error) {
 	}
 	transform := newSTFT(f)
 	p := transform.newPlanes(1)[0]
-	var values [MaxChannels][]complex128
+	var values [maxChannels][]complex128
 	err = eachStretch(oneBlock(x), f, 0, 1, func(part stretch) error {
 		for c := range part.rows.M {
 			part.read(transform.signal, 0, c)

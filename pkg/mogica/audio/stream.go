@@ -145,8 +145,8 @@ func (c *cutter) check(block mat.Matrix) (rows kernel.Rows, err error) {
 }
 
 func checkChannels(m int) error {
-	if m > MaxChannels {
-		return fmt.Errorf("the recording has %d channels and the limit is %d; each row must be one sample, so perhaps it needs the transpose", m, MaxChannels)
+	if m > maxChannels {
+		return fmt.Errorf("the recording has %d channels and the limit is %d; each row must be one sample, so perhaps it needs the transpose", m, maxChannels)
 	}
 	return nil
 }

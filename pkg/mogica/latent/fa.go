@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -109,7 +110,7 @@ func freedom(p, k int) int { return ((p-k)*(p-k) - p - k) / 2 }
 // correction. Row weights count as repeats.
 func (f *FA) Test() (FitTest, error) {
 	if f.m == 0 {
-		return FitTest{}, errEmpty
+		return FitTest{}, check.ErrEmpty
 	}
 	p, k := f.varying(), f.k
 	df, rows := freedom(p, k), f.notes.Rows-1-float64(2*p+5)/6-float64(2*k)/3

@@ -47,7 +47,7 @@ type gmmRecord struct {
 // MarshalJSON implements json.Marshaler.
 func (g *GMM) MarshalJSON() ([]byte, error) {
 	if g.density == nil {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	d := g.density
 	return json.Marshal(gmmRecord{
@@ -105,7 +105,7 @@ type kMeansRecord struct {
 // MarshalJSON implements json.Marshaler.
 func (c *KMeans) MarshalJSON() ([]byte, error) {
 	if c.m == 0 {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	return json.Marshal(kMeansRecord{store.NewHeader("KMeans"), rowsOf(c.centres, c.m), c.shares, c.constant, c.status})
 }
@@ -141,7 +141,7 @@ type factorsRecord struct {
 
 func (f *factors) marshal(kind string, notes faNotes) ([]byte, error) {
 	if f.m == 0 {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	return json.Marshal(factorsRecord{store.NewHeader(kind), f.mean, rowsOf(f.loadings, f.k), f.noise, notes, f.status})
 }
@@ -216,7 +216,7 @@ type pcaRecord struct {
 // MarshalJSON implements json.Marshaler.
 func (p *PCA) MarshalJSON() ([]byte, error) {
 	if p.Dim() == 0 {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	return json.Marshal(pcaRecord{store.NewHeader("PCA"), p.mean, rowsOf(p.axes, p.Dim()), p.variances, p.total, p.constant, p.status})
 }

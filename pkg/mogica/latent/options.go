@@ -40,14 +40,13 @@ func checkComponents(components, ofStart int) error {
 }
 
 var (
-	errEmpty      = errors.New("the model is empty; fit, build or load one")
-	errEmptyStart = fmt.Errorf("option Start: %w", errEmpty)
+	errEmptyStart = fmt.Errorf("option Start: %w", check.ErrEmpty)
 )
 
 // rowsFor checks x for a model of m columns. The zero value of a model has none.
 func rowsFor(x mat.Matrix, m int) (kernel.Rows, error) {
 	if m == 0 {
-		return kernel.Rows{}, errEmpty
+		return kernel.Rows{}, check.ErrEmpty
 	}
 	return check.RowsFor(x, m)
 }

@@ -136,7 +136,7 @@ func (p *PCA) Status() Status { return p.status.Clone() }
 // Transform returns the scores: each row's coordinates along the axes.
 func (p *PCA) Transform(x mat.Matrix) (*mat.Dense, error) {
 	if p.Dim() == 0 {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	return affine(x, p.mean, p.rows(), nil)
 }
@@ -145,7 +145,7 @@ func (p *PCA) Transform(x mat.Matrix) (*mat.Dense, error) {
 // the data did not fill gets scores of 0.
 func (p *PCA) Whiten(x mat.Matrix) (*mat.Dense, error) {
 	if p.Dim() == 0 {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	scaled := matrix(p.axes, p.Dim())
 	for i, v := range p.variances {
@@ -162,7 +162,7 @@ func (p *PCA) Whiten(x mat.Matrix) (*mat.Dense, error) {
 // that is the orthogonal projection onto the principal subspace.
 func (p *PCA) Reconstruct(scores mat.Matrix) (*mat.Dense, error) {
 	if p.Dim() == 0 {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	return affine(scores, nil, p.Axes(), p.mean)
 }

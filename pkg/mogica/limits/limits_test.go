@@ -80,7 +80,7 @@ func TestWhereFloat64GivesOut(t *testing.T) {
 		t.Errorf("literal errors %g at 1e-12 and %g at 1e-16", e, steps[3].PsiLiteral)
 	}
 	for _, step := range steps[:3] {
-		if slope := step.PsiStable / step.NoiseVar; math.Abs(slope/(steps[0].PsiStable/1e-4)-1) > 0.01 || step.RoundingStable > 1e-14 {
+		if slope := step.PsiStable / step.NoiseVariance; math.Abs(slope/(steps[0].PsiStable/1e-4)-1) > 0.01 || step.RoundingStable > 1e-14 {
 			t.Errorf("the stable error is not proportional to σ²: %+v", step)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // Step is one noise variance of a Sweep. Distances between matrices are
 // Frobenius norms, relative to that of the second.
 type Step struct {
-	NoiseVar float64
+	NoiseVariance float64
 	// The distance of Ψ from its limit (ADAᵀ)⁻¹, by each formula.
 	PsiLiteral, PsiStable, PsiReference float64
 	// The distance of Ψ from the reference at the same σ², which is rounding alone.

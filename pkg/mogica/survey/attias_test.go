@@ -90,7 +90,7 @@ func TestAttiasHoldsParameters(t *testing.T) {
 	}
 	near(t, "the score", must(model.Score(x)), model.Status().Score, 1e-9)
 	model = must(FitAttias(t.Context(), x, AttiasOptions{Options: Options{Start: start}, Hold: AttiasHold{Prior: true}, NoiseVariance: 0.05}))
-	if !slices.EqualFunc(model.Priors(), start.Priors(), Mixture1D.Equal) || !mat.EqualApprox(model.NoiseCov(), isotropic(2, 0.05), 1e-12) {
+	if !slices.EqualFunc(model.Priors(), start.Priors(), Mixture1D.Equal) || !mat.EqualApprox(model.NoiseCovariance(), isotropic(2, 0.05), 1e-12) {
 		t.Errorf("the priors or the noise changed:\n%v", model)
 	}
 }

@@ -21,7 +21,7 @@
 // Data have one row per sample and are never modified. Every fitter centres and
 // whitens them, and reports its parameters in the data's own units. The same
 // data and seed give the same bits on any number of cores. A fit that stops early
-// returns its model so far, and an error that wraps mogica.ErrNotConverged or
+// returns its model so far, and an error that wraps ErrNotConverged or
 // the context's error.
 //
 // Each model's Score is its method's own objective. Few of these are exact

@@ -58,8 +58,8 @@ func newGenerative(a mat.Matrix, noise mat.Symmetric) (generative, error) {
 		return generative{}, err
 	}
 	m, d := directions.Dims()
-	if d > MaxSources {
-		return generative{}, fmt.Errorf("the matrix A has %d columns, and the limit is %d", d, MaxSources)
+	if d > maxSources {
+		return generative{}, fmt.Errorf("the matrix A has %d columns, and the limit is %d", d, maxSources)
 	}
 	root := directions
 	if !check.IsNil(noise) {
@@ -118,8 +118,8 @@ func (g *generative) sourceVariance() float64 { return g.prior.variance() }
 // Mixing returns A, M×D, in the data's own units.
 func (g *generative) Mixing() *mat.Dense { return g.Directions() }
 
-// NoiseCov returns the covariance of ε, M×M, in the data's own units.
-func (g *generative) NoiseCov() *mat.SymDense {
+// NoiseCovariance returns the covariance of ε, M×M, in the data's own units.
+func (g *generative) NoiseCovariance() *mat.SymDense {
 	if g.noise == nil {
 		return mat.NewSymDense(len(g.frame.Mean), nil)
 	}
@@ -163,7 +163,7 @@ func (g *generative) noiseLine() string {
 	if g.noise == nil {
 		return "no noise"
 	}
-	return fmt.Sprintf("noise of mean variance %.3g", g.NoiseCov().Trace()/float64(len(g.frame.Mean)))
+	return fmt.Sprintf("noise of mean variance %.3g", g.NoiseCovariance().Trace()/float64(len(g.frame.Mean)))
 }
 
 // generativeRecord is embedded first in every generative model's JSON record.

@@ -32,9 +32,9 @@ type LewickiOptions struct {
 	NoiseVariance float64
 	// Beta is the sharpness β of the smoothed prior. 0 means 10.
 	Beta float64
-	// Rate is the learning rate η. 0 means 0.1. It falls evenly to zero over the
+	// LearningRate is the learning rate η. 0 means 0.1. It falls evenly to zero over the
 	// second half of the schedule, since on very sparse sources a fixed rate jitters.
-	Rate float64
+	LearningRate float64
 	// Steps is the length of the schedule. 0 means 300.
 	Steps int
 }
@@ -53,7 +53,7 @@ const (
 // The rule is an approximate gradient of an approximate likelihood, so the score
 // need not rise at each step. It suits peaked sources, and sparse ones best.
 func FitLewicki(ctx context.Context, x mat.Matrix, o LewickiOptions) (*Lewicki, error) {
-	if err := cmp.Or(setting("Beta", o.Beta), setting("Rate", o.Rate), setting("Steps", float64(o.Steps))); err != nil {
+	if err := cmp.Or(setting("Beta", o.Beta), setting("LearningRate", o.LearningRate), setting("Steps", float64(o.Steps))); err != nil {
 		return nil, err
 	}
 	p, err := prepare(x, o.Options)
@@ -66,7 +66,7 @@ func FitLewicki(ctx context.Context, x mat.Matrix, o LewickiOptions) (*Lewicki, 
 		return nil, err
 	}
 	beta, steps := cmp.Or(o.Beta, lewickiBeta), cmp.Or(o.Steps, lewickiSteps)
-	params, status, err := p.schedule(ctx, p.lewickiUpdate(noise, beta, cmp.Or(o.Rate, lewickiRate), steps), flat(a), steps)
+	params, status, err := p.schedule(ctx, p.lewickiUpdate(noise, beta, cmp.Or(o.LearningRate, lewickiRate), steps), flat(a), steps)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mogica/mogica/pkg/mogica"
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/synth"
 )
@@ -76,7 +77,7 @@ func TestOneChannel(t *testing.T) {
 func TestAFailedFitHasNoModel(t *testing.T) {
 	x, _ := mixed(1, 200, 2, 2)
 	for _, method := range Methods() {
-		for _, sources := range []int{-1, MaxSources + 1} {
+		for _, sources := range []int{-1, maxSources + 1} {
 			if model, err := method.Fit(t.Context(), x, sources, 0); model != nil || err == nil || !strings.Contains(err.Error(), "Sources") {
 				t.Errorf("%s with %d sources: model %v, error %v", method.Name, sources, model, err)
 			}
@@ -98,7 +99,7 @@ func TestBadSettingsNameTheCause(t *testing.T) {
 		"sum to 0.6":        failure(NewAttias(isotropic(1, 1), nil, []Mixture1D{{Weights: []float64{0.3, 0.3}, Means: []float64{0, 0}, Variances: []float64{1, 2}}})),
 		"below 4":           failure(NewShriki(threeLines.T(), isotropic(3, 4))),
 		"K is 2×2":          failure(NewShriki(threeLines.T(), isotropic(2, 1))),
-		"Rate":              failure(FitLewicki(ctx, x, LewickiOptions{Rate: -1})),
+		"LearningRate":      failure(FitLewicki(ctx, x, LewickiOptions{LearningRate: -1})),
 		"noise variance":    failure(FitGirolami(ctx, x, GirolamiOptions{NoiseVariance: math.NaN()})),
 		"Components":        failure(FitAttias(ctx, x, AttiasOptions{Components: -1})),
 		"Hold":              failure(FitAttias(ctx, x, AttiasOptions{Hold: AttiasHold{Mixing: true}})),
@@ -164,14 +165,14 @@ func TestEmptyModelsAreRefused(t *testing.T) {
 		_, errScore := empty.Score(x)
 		_, errSources := empty.Sources(x)
 		_, errStart := Lines(x, Options{Start: empty})
-		if err := empty.Save(t.TempDir() + "/model.json"); !errors.Is(err, errEmpty) || !strings.HasSuffix(empty.String(), "empty") {
+		if err := empty.Save(t.TempDir() + "/model.json"); !errors.Is(err, check.ErrEmpty) || !strings.HasSuffix(empty.String(), "empty") {
 			t.Errorf("%T is described as %q, and saving it gives %v", empty, empty, err)
 		}
-		if !errors.Is(errScore, errEmpty) || !errors.Is(errSources, errEmpty) || !errors.Is(errStart, errEmpty) {
+		if !errors.Is(errScore, check.ErrEmpty) || !errors.Is(errSources, check.ErrEmpty) || !errors.Is(errStart, check.ErrEmpty) {
 			t.Errorf("%T: %v; %v; %v", empty, errScore, errSources, errStart)
 		}
 	}
-	if _, err := Lines(x, Options{Start: (*Attias)(nil)}); !errors.Is(err, errEmpty) {
+	if _, err := Lines(x, Options{Start: (*Attias)(nil)}); !errors.Is(err, check.ErrEmpty) {
 		t.Errorf("a nil Start: %v", err)
 	}
 }

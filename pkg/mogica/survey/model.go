@@ -27,8 +27,6 @@ type base struct {
 	evaluate   evaluator
 }
 
-var errEmpty = errors.New("the model is empty; fit, build or load one")
-
 // evaluator is the method's own part of a model. It returns the weighted sum of
 // the objective over whitened data or, if sources is not nil, fills that N×D
 // matrix instead.
@@ -47,8 +45,8 @@ func newFilters(w mat.Matrix) (base, error) {
 		return base{}, err
 	}
 	frame, ok := whiten.Root(filters.T())
-	if d, _ := filters.Dims(); !ok || d > MaxSources {
-		return base{}, fmt.Errorf("the matrix W must have full rank, and at most %d rows", MaxSources)
+	if d, _ := filters.Dims(); !ok || d > maxSources {
+		return base{}, fmt.Errorf("the matrix W must have full rank, and at most %d rows", maxSources)
 	}
 	return base{frame: frame.Dual(), directions: mat.DenseCopyOf(filters.T())}, nil
 }
@@ -107,7 +105,7 @@ func (b *base) Sources(x mat.Matrix) (*mat.Dense, error) {
 
 func (b *base) whitened(x mat.Matrix) (*kernel.Data, error) {
 	if b.frame == nil {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	rows, err := check.RowsFor(x, len(b.frame.Mean))
 	if err == nil {
@@ -173,7 +171,7 @@ func (r baseRecord) empty() bool { return r.Frame == nil }
 // encode writes a model's record.
 func encode[R interface{ empty() bool }](rec R) ([]byte, error) {
 	if rec.empty() {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	return json.Marshal(rec)
 }
@@ -185,7 +183,7 @@ func (r baseRecord) restore() (base, error) {
 		return base{}, cmp.Or(err, errors.New("the frame is missing"))
 	}
 	m, d := directions.Dims()
-	if channels, dim := r.Frame.Dims(); channels != m || d < dim || d > MaxSources {
+	if channels, dim := r.Frame.Dims(); channels != m || d < dim || d > maxSources {
 		return base{}, fmt.Errorf("the directions are %d×%d but the frame maps %d channels to %d", m, d, channels, dim)
 	}
 	return base{frame: r.Frame, directions: directions, status: r.Status, setAside: r.SetAside}, nil

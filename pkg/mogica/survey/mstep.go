@@ -93,8 +93,8 @@ func (p *problem) givenNoise(variance float64) ([]float64, error) {
 
 // startNoise returns the whitened covariance that learned noise starts from.
 func (p *problem) startNoise() []float64 {
-	if warm, ok := p.warm.(interface{ NoiseCov() *mat.SymDense }); ok {
-		if noise := congruent(p.frame.Map, warm.NoiseCov()).RawSymmetric().Data; clearsFloor(noise, p.r, noiseFloor/2) {
+	if warm, ok := p.warm.(interface{ NoiseCovariance() *mat.SymDense }); ok {
+		if noise := congruent(p.frame.Map, warm.NoiseCovariance()).RawSymmetric().Data; clearsFloor(noise, p.r, noiseFloor/2) {
 			return noise
 		}
 	}

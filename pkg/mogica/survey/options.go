@@ -13,14 +13,19 @@ type Status = fit.Status
 // Progress is a report from a running fit.
 type Progress = fit.Progress
 
-// MaxSources is the largest number of sources that any method fits.
-const MaxSources = 256
+// ErrNotConverged is wrapped by the error of a fit that reached its iteration
+// cap. It is the same value as mogica.ErrNotConverged.
+var ErrNotConverged = fit.ErrNotConverged
+
+// maxSources is the largest number of sources that any method fits.
+const maxSources = 256
 
 // Options are the settings that all methods share. Each method's own options
 // embed them. The zero value gives a good fit.
 type Options struct {
 	// Sources is D, the number of sources or filters. 0 means the rank of the
-	// data. Fewer than that are fitted to the leading principal components.
+	// data, and the most is 256. Fewer than the rank are fitted to the leading
+	// principal components.
 	Sources int
 	// Seed selects the random start.
 	Seed uint64

@@ -41,7 +41,7 @@ func prepare(x mat.Matrix, o Options) (*problem, error) {
 	}
 	if o.Start != nil {
 		if start := reflect.ValueOf(o.Start); start.Kind() == reflect.Pointer && (start.IsNil() || start.Elem().IsZero()) {
-			return nil, fmt.Errorf("option Start: %w", errEmpty)
+			return nil, fmt.Errorf("option Start: %w", check.ErrEmpty)
 		}
 		m, d := o.Start.Directions().Dims()
 		if p.d = cmp.Or(p.d, d); m != rows.M || d != p.d {
@@ -52,8 +52,8 @@ func prepare(x mat.Matrix, o Options) (*problem, error) {
 		return nil, err
 	}
 	_, p.r = p.frame.Dims()
-	if p.d = cmp.Or(p.d, p.r); p.d < 0 || p.d > MaxSources {
-		return nil, fmt.Errorf("cannot fit %d sources; option Sources must be between 1 and %d, or 0 for the rank of the data", p.d, MaxSources)
+	if p.d = cmp.Or(p.d, p.r); p.d < 0 || p.d > maxSources {
+		return nil, fmt.Errorf("cannot fit %d sources; option Sources must be between 1 and %d, or 0 for the rank of the data", p.d, maxSources)
 	}
 	p.data = p.frame.View(rows).Pack()
 	return p, nil

@@ -141,7 +141,7 @@ type tehRecord struct {
 // MarshalJSON implements json.Marshaler.
 func (m *Teh) MarshalJSON() ([]byte, error) {
 	if m.z == nil {
-		return nil, errEmpty
+		return nil, check.ErrEmpty
 	}
 	z := m.z()
 	return encode(tehRecord{m.record(tehKind), m.energy, &z})

@@ -25,8 +25,8 @@ type TehOptions struct {
 	// Batch is the number of samples in an update. 0 means 128. Only larger
 	// batches are spread over several cores.
 	Batch int
-	// Rate is the first learning rate, which falls evenly to zero. 0 means 0.05.
-	Rate float64
+	// LearningRate is the first learning rate, which falls evenly to zero. 0 means 0.05.
+	LearningRate float64
 	// Steps is the number of updates. 0 means 2000. An iteration is a tenth of them.
 	Steps int
 }
@@ -45,7 +45,7 @@ const (
 // If the chains ran for ever, that would be the gradient of the log-likelihood.
 func FitTeh(ctx context.Context, x mat.Matrix, o TehOptions) (*Teh, error) {
 	if err := cmp.Or(setting("Moves", float64(o.Moves)), setting("Batch", float64(o.Batch)),
-		setting("Rate", o.Rate), setting("Steps", float64(o.Steps))); err != nil {
+		setting("LearningRate", o.LearningRate), setting("Steps", float64(o.Steps))); err != nil {
 		return nil, err
 	}
 	p, err := prepare(x, o.Options)
@@ -74,7 +74,7 @@ func (p *problem) trainTeh(ctx context.Context, w *mat.Dense, experts []hmc.Expe
 	velocity := make([]float64, len(flat(w)))
 	for iteration := 1; iteration <= tehIterations && log.Open(ctx); iteration++ {
 		for c.batches < iteration*steps/tehIterations {
-			rate := cmp.Or(o.Rate, 0.05) * (1 - float64(c.batches)/float64(steps))
+			rate := cmp.Or(o.LearningRate, 0.05) * (1 - float64(c.batches)/float64(steps))
 			gradient, err := c.next(ctx, hmc.NewTarget(w, experts))
 			if err != nil {
 				break

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -9,6 +10,9 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
+
+// ErrEmpty is the error of a model that is the zero value of its type.
+var ErrEmpty = errors.New("the model is empty; fit, build or load one")
 
 // Matrix returns a copy of the parameter m, which must not be empty and must be finite.
 func Matrix(name string, m mat.Matrix) (*mat.Dense, error) {
