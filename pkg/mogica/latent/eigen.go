@@ -1,34 +1,58 @@
 package latent
 
 import (
-	"context"
 	"errors"
-	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/mogica/mogica/pkg/mogica/internal/fit"
-	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
 var errEigen = errors.New("the eigendecomposition failed, as it does when values overflow; rescale the data")
 
-// leadingEigen returns the k largest eigenvalues of the symmetric n×n matrix s,
-// largest first, and their eigenvectors as rows.
+// leadingEigen returns the k largest eigenvalues of the positive semidefinite n×n
+// matrix s, largest first, and their eigenvectors as rows.
 func leadingEigen(s []float64, n, k int) (values, vectors []float64, err error) {
-	if !finite(floats.Sum(s)) {
-		return nil, nil, errEigen
-	}
+	return newSymmetric(s, n).leading(filled(n, 1), k, 0)
+}
+
+// symmetric is a positive semidefinite matrix S, to be decomposed under many scalings.
+type symmetric struct {
+	n       int
+	entries []float64
+	blocks  func() *rowSet // made when first needed
+}
+
+func newSymmetric(s []float64, n int) symmetric {
+	return symmetric{n, s, sync.OnceValue(func() *rowSet {
+		blocks := newRowSet(n, n)
+		for row := range slices.Chunk(s, n) {
+			blocks.add(row)
+		}
+		return blocks
+	})}
+}
+
+// row returns row i.
+func (s symmetric) row(i int) []float64 { return part(s.entries, i, s.n) }
+
+// leading is leadingEigen of D·S·D, where D has scale on its diagonal. The
+// vectors may leave a residual of tol, or of rounding if that is more.
+func (s symmetric) leading(scale []float64, k int, tol float64) (values, vectors []float64, err error) {
+	n := s.n
 	// gonum finds every eigenvector, which takes longer from here up, soon many times as long.
-	if n >= min(32+k, 80) {
-		if values, vectors = lanczosEigen(s, n, k); values != nil {
+	if n >= min(16+k, 64) {
+		if values, vectors = lanczosEigen(s.blocks(), scale, k, tol); values != nil {
 			return values, vectors, nil
 		}
 	}
+	scaled := make([]float64, n*n)
+	for i, d := range scale {
+		floats.Scale(d, floats.MulTo(part(scaled, i, n), s.row(i), scale))
+	}
 	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(n, s), true) {
+	if !finite(floats.Sum(scaled)) || !eigen.Factorize(mat.NewSymDense(n, scaled), true) {
 		return nil, nil, errEigen
 	}
 	values, vectors = make([]float64, k), make([]float64, k*n)
@@ -37,98 +61,4 @@ func leadingEigen(s []float64, n, k int) (values, vectors []float64, err error) 
 		mat.Col(part(vectors, i, n), n-1-i, eigen.RawQ())
 	}
 	return values, vectors, nil
-}
-
-// pointsBackwards reports whether the largest entry of v is negative. Entries
-// within rounding of the largest yield to the first of them.
-func pointsBackwards(v []float64) bool {
-	largest := floats.Norm(v, math.Inf(1))
-	return largest > 0 && v[slices.IndexFunc(v, func(x float64) bool { return math.Abs(x) >= (1-1e-6)*largest })] < 0
-}
-
-// principalAxes returns the k leading variances of a complete table, divided by
-// its total weight, and their axes as rows.
-func (t *table) principalAxes(k int) (values, axes []float64, err error) {
-	if t.cov != nil {
-		values, axes, err = leadingEigen(t.cov, t.M, k)
-	} else {
-		values, axes, err = t.wideAxes(k)
-	}
-	for i, value := range values {
-		values[i] = max(value, 0)
-		if axis := part(axes, i, t.M); pointsBackwards(axis) {
-			floats.Scale(-1, axis)
-		}
-	}
-	return values, axes, err
-}
-
-// wideAxes works from the N×N products of the centred rows Z. If u is an
-// eigenvector of Z·Zᵀ, then Zᵀu is one of ZᵀZ, with the same eigenvalue.
-func (t *table) wideAxes(k int) (values, axes []float64, err error) {
-	n, m := t.N, t.M
-	gram := make([]float64, n*n)
-	t.eachColumns(kernel.Job{Cost: n * n / 2, Sum: gram}, func(w *kernel.Worker, _ int, z []float64) { kernel.SymOuter(w.Sum, z, z) })
-	kernel.Mirror(gram, n)
-	values, mixes, err := leadingEigen(gram, n, k)
-	if err != nil {
-		return nil, nil, err
-	}
-	axes = make([]float64, k*m)
-	t.eachColumns(kernel.Job{Cost: n * k, Scratch: k * width}, func(w *kernel.Worker, from int, z []float64) {
-		y := w.Scratch[:k*width]
-		kernel.Mul(y, mixes, z)
-		for i := range k {
-			copy(part(axes, i, m)[from:], kernel.Row(y, i))
-		}
-	})
-	if values[k-1] < 1e-4*values[0] {
-		straighten(axes, values)
-	}
-	for axis := range slices.Chunk(axes, m) {
-		floats.Scale(1/floats.Norm(axis, 2), axis)
-	}
-	return values, axes, nil
-}
-
-// straighten makes the axes orthonormal. Rounding tilts those of small variance
-// towards the leading ones, and is all there is to those of none.
-func straighten(axes, values []float64) {
-	m, rng := len(axes)/len(values), fit.Rand(0, 0)
-	done := newRowSet(m, len(values))
-	v := done.vector()
-	for i, value := range values {
-		if copy(v, part(axes, i, m)); value > emptyVariance*values[0] {
-			done.orthonormalise(v)
-		} else {
-			v = done.random(rng)
-		}
-		done.add(v)
-		copy(part(axes, i, m), v)
-	}
-}
-
-// emptyVariance is the share of the largest variance below which a direction
-// holds only rounding.
-const emptyVariance = 1e-13
-
-// eachColumns calls body with blocks whose lanes are the table's columns, from
-// the given one on. Row i holds √(w_i/Σw)·(x_i − mean). The job's cost is that
-// of one column.
-func (t *table) eachColumns(job kernel.Job, body func(w *kernel.Worker, from int, z []float64)) {
-	own := job.Scratch
-	job.Cost, job.Scratch = width*(job.Cost+8*t.N), own+t.N*width
-	_ = kernel.For(context.Background(), (t.M+width-1)/width, job, func(w *kernel.Worker, lo, hi int) { // fails only if cancelled
-		z := w.Scratch[own:]
-		for from := lo * width; from < hi*width; from += width {
-			n := min(width, t.M-from)
-			for i := range t.N {
-				row := kernel.Row(z, i)
-				floats.SubTo(row[:n], t.Row(i)[from:][:n], t.mean[from:][:n])
-				clear(row[n:])
-				kernel.Affine(row, row, math.Sqrt(t.Weight(i)/t.total), 0)
-			}
-			body(w, from, z)
-		}
-	})
 }

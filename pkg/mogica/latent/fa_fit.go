@@ -194,12 +194,12 @@ func (f *faFitter) search(ctx context.Context, k int) (*factors, error) {
 	if f.table.missing {
 		control.Progress = nil // this is only the start
 	}
-	noise, status, err := refine(ctx, c.step, c.search(ctx, control), control, false, func(score float64) float64 { return score + c.logJacobian })
+	noise, status, err := refine(ctx, c.step(fineLoadings), c.search(ctx, control), control, false, func(score float64) float64 { return score + c.logJacobian })
 	if err != nil {
 		return nil, err
 	}
 	noise = bounded(noise)
-	loadings, err := c.loadings(noise)
+	loadings, err := c.loadings(noise, fineLoadings)
 	if err != nil {
 		return nil, err
 	}
@@ -214,10 +214,13 @@ func (f *faFitter) search(ctx context.Context, k int) (*factors, error) {
 func (f *faFitter) update(from *factors) (float64, *factors) {
 	score, mean, cov := f.expected(from)
 	c := f.correlation(cov, from.k)
-	loadings, noise := c.standardise(from)
+	diagonal, err := from.orthogonal(f.scale)
+	if err != nil {
+		return math.NaN(), from
+	}
+	best, noise := c.standardise(diagonal)
 	if f.sample == nil {
-		score, _ = c.score(loadings, noise)
-		score += c.logJacobian
+		score = c.residuals(best, noise).score() + c.logJacobian
 	}
 	if !f.hold.Mean {
 		shift := floats.SubTo(make([]float64, from.m), mean, from.mean)
@@ -225,17 +228,15 @@ func (f *faFitter) update(from *factors) (float64, *factors) {
 		c = f.correlation(cov, from.k)
 	}
 	if !f.hold.Loadings {
-		best, err := c.loadings(noise)
-		if err != nil {
+		if best, err = c.loadings(noise, fineLoadings); err != nil {
 			return math.NaN(), from
 		}
-		loadings = aligned(best, loadings)
 	}
 	if !f.hold.Noise {
-		_, inverse := c.score(loadings, noise)
-		c.sweep(noise, inverse)
+		c.residuals(best, noise).sweep()
 	}
-	return score, f.constrain(c.restore(mean, loadings, noise))
+	before, _ := c.standardise(from)
+	return score, f.constrain(c.restore(mean, aligned(best, before), noise))
 }
 
 // expected returns the data's expected mean under a model, and their second

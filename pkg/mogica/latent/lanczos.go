@@ -1,7 +1,6 @@
 package latent
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,98 +12,91 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
-// rowSet is a growing list of vectors of one length, cut into blocks so that the
-// SIMD products apply. The vectors that its methods take are padded to whole blocks.
-type rowSet struct {
-	n, rows int
-	blocks  [][]float64
-}
-
-func newRowSet(n, capacity int) *rowSet {
-	s := &rowSet{n: n, blocks: make([][]float64, (n+width-1)/width)}
-	for i := range s.blocks {
-		s.blocks[i] = kernel.NewBlock(capacity)[:0]
-	}
-	return s
-}
-
-func (s *rowSet) vector() []float64 { return kernel.NewBlock(len(s.blocks)) }
-
-func (s *rowSet) add(v []float64) {
-	for i, block := range s.blocks {
-		s.blocks[i] = append(block, kernel.Row(v, i)...)
-	}
-	s.rows++
-}
-
-// addTo adds to v the combination of the rows that has the given coefficients.
-func (s *rowSet) addTo(v, coefficients []float64) {
-	job := kernel.Job{Cost: 4 * s.rows * width}                                                   // memory, not arithmetic, sets the pace
-	_ = kernel.For(context.Background(), len(s.blocks), job, func(_ *kernel.Worker, lo, hi int) { // fails only if cancelled
-		for i := lo; i < hi; i++ {
-			kernel.MulAdd(kernel.Row(v, i), coefficients, s.blocks[i])
-		}
-	})
-}
-
-// orthonormalise makes v a unit vector at right angles to the rows, which are
-// orthonormal, and returns the length that it had in that direction.
-func (s *rowSet) orthonormalise(v []float64) float64 {
-	length, along := math.Sqrt(floats.Dot(v, v)), make([]float64, s.rows)
-	// A pass that cancels much of v leaves rounding that needs another.
-	for pass, before := 0, math.Inf(1); s.rows > 0 && pass < 3 && length < 0.7*before; pass++ {
-		clear(along)
-		for i, block := range s.blocks {
-			kernel.Outer(along, kernel.Row(v, i), block)
-		}
-		floats.Scale(-1, along)
-		s.addTo(v, along)
-		before, length = length, math.Sqrt(floats.Dot(v, v))
-	}
-	floats.Scale(1/length, v)
-	return length
-}
-
-// random returns a random unit vector at right angles to the rows.
-func (s *rowSet) random(rng *rand.Rand) []float64 {
-	v := s.vector()
-	for j := range s.n {
-		v[j] = rng.Float64() - 0.5
-	}
-	s.orthonormalise(v)
-	return v
-}
-
-// lanczos builds an orthonormal basis in which a symmetric matrix is tridiagonal.
-// The leading eigenvalues settle long before the basis is complete.
+// lanczos builds an orthonormal basis in which D·S·D is tridiagonal, where S is
+// symmetric and D diagonal. The leading eigenvalues settle long before the basis
+// is complete.
 type lanczos struct {
 	matrix, basis *rowSet
+	scale         []float64 // D, padded, which gives the product a Frobenius norm of 1
+	tol           float64   // what the residual of an eigenvector may be
 	alpha, beta   []float64 // the diagonal, and the entry below each of its own
 	next          []float64 // the next vector of the basis
-	previous      []float64
 	rng           *rand.Rand
 }
 
 // roundoff is what a residual may be, in a matrix of norm 1, and count as zero.
 const roundoff = 1e-14
 
+// lanczosEigen is symmetric.leading for a large matrix. It returns nil if it fails.
+func lanczosEigen(s *rowSet, scale []float64, k int, tol float64) (values, vectors []float64) {
+	n := s.n
+	l := &lanczos{matrix: s, basis: newRowSet(n, min(n, 3*k+16)), scale: s.vector(), rng: fit.Rand(0, 0)}
+	copy(l.scale, scale)
+	norm := l.normalise()
+	if !(norm > 0 && finite(norm)) {
+		return nil, nil
+	}
+	l.tol, l.next = max(tol/norm, roundoff), l.basis.random(l.rng)
+	for size := 2*k + 4; len(l.alpha) < n; size += 4 + min(size/4, 12+size/12) {
+		l.grow(size)
+		if values = l.values(); values == nil {
+			break
+		}
+		mixes := l.mixes(values[:k])
+		if mixes == nil {
+			continue
+		}
+		found := l.basis.mixed(mixes)
+		if values, vectors = values[:k], found.flat(); l.complete(values, found) {
+			floats.Scale(norm, values)
+			return values, vectors
+		}
+		size = n
+	}
+	return nil, nil
+}
+
+// normalise divides the matrix by its Frobenius norm, and returns that.
+func (l *lanczos) normalise() float64 {
+	// No entry is larger than the diagonal's, so in that unit the squares stay in range.
+	largest := 0.0
+	for i, d := range l.scale[:l.basis.n] {
+		largest = max(largest, d*l.matrix.blocks[i/width][i*width+i%width]*d)
+	}
+	floats.Scale(1/math.Sqrt(largest), l.scale)
+	squares, row := kernel.NewBlock(1), kernel.NewBlock(1)
+	for b, block := range l.matrix.blocks {
+		for i, d := range l.scale[:l.basis.n] {
+			kernel.Times(row, kernel.Row(block, i), kernel.Row(l.scale, b))
+			kernel.Affine(row, row, d, 0)
+			kernel.AddTimes(squares, row, row)
+		}
+	}
+	norm := math.Sqrt(floats.Sum(squares))
+	floats.Scale(1/math.Sqrt(norm), l.scale)
+	return norm * largest
+}
+
 // grow extends the tridiagonal matrix to the given size.
 func (l *lanczos) grow(size int) {
-	for len(l.alpha) < size && l.basis.rows < l.basis.n {
-		q, v := l.next, l.basis.vector()
-		l.basis.add(q)
-		l.matrix.addTo(v, q[:l.basis.n])
-		alpha := floats.Dot(q, v)
-		if floats.AddScaled(v, -alpha, q); l.previous != nil {
-			floats.AddScaled(v, -l.beta[len(l.beta)-1], l.previous)
+	n, spare := l.basis.n, l.basis.vector()
+	for v := l.basis.vector(); len(l.alpha) < size && l.basis.rows < n; l.next, v = v, l.next {
+		l.basis.add(l.next)
+		clear(v)
+		kernel.Times(spare, l.next, l.scale)
+		l.matrix.addTo(v, spare[:n])
+		kernel.Times(v, v, l.scale)
+		alpha, beta := floats.Dot(l.next, v), 0.0
+		if floats.AddScaled(v, -alpha, l.next); len(l.beta) > 0 {
+			l.basis.get(spare, l.basis.rows-2)
+			floats.AddScaled(v, -l.beta[len(l.beta)-1], spare)
 		}
-		beta := 0.0
-		if l.basis.rows < l.basis.n {
+		if l.basis.rows < n {
 			if beta = l.basis.orthonormalise(v); !(beta > roundoff/100) {
 				beta, v = 0, l.basis.random(l.rng) // the basis spans an invariant subspace
 			}
 		}
-		l.alpha, l.beta, l.previous, l.next = append(l.alpha, alpha), append(l.beta, beta), q, v
+		l.alpha, l.beta = append(l.alpha, alpha), append(l.beta, beta)
 	}
 }
 
@@ -118,16 +110,18 @@ func (l *lanczos) values() []float64 {
 	return values
 }
 
-// mixes returns the tridiagonal matrix's eigenvectors for the given eigenvalues,
-// by inverse iteration. It returns nil unless they give eigenvectors of the
-// whole matrix.
-func (l *lanczos) mixes(values []float64) [][]float64 {
+// mixes returns, as rows, the tridiagonal matrix's eigenvectors for the given
+// eigenvalues, by inverse iteration. It returns nil unless they give
+// eigenvectors of the whole matrix.
+func (l *lanczos) mixes(values []float64) []float64 {
+	const apart = 1e6 * roundoff // a gap across which two solves leave nothing
 	size := len(l.alpha)
-	found, mixes := newRowSet(size, len(values)), make([][]float64, len(values))
-	lower, diagonal, upper := make([]float64, size), make([]float64, size), make([]float64, size)
+	found, mixes := newRowSet(size, len(values)), make([]float64, len(values)*size)
+	v, lower, diagonal, upper := found.vector(), make([]float64, size), make([]float64, size), make([]float64, size)
 	// The last is the slowest to settle, so it goes first.
 	for i, value := range slices.Backward(values) {
-		v, growth := found.random(l.rng), 0.0
+		randomise(v[:size], l.rng)
+		growth := 0.0
 		for pass := 0; pass < 2 || pass < 5 && growth*100*roundoff < 1; pass++ {
 			copy(lower, l.beta)
 			copy(upper, l.beta)
@@ -136,50 +130,19 @@ func (l *lanczos) mixes(values []float64) [][]float64 {
 			if !(gonum.Implementation{}).Dgtsv(size, 1, lower, diagonal, upper, v, 1) {
 				return nil
 			}
-			growth = found.orthonormalise(v)
+			if pass == 0 && found.rows > 0 && value-values[i+1] > apart {
+				kernel.Affine(v, v, 1/math.Sqrt(floats.Dot(v, v)), 0)
+			} else {
+				growth = found.orthonormalise(v)
+			}
 		}
-		if !(growth*100*roundoff >= 1 && math.Abs(l.beta[size-1]*v[size-1]) <= roundoff) {
+		if !(growth*100*roundoff >= 1 && math.Abs(l.beta[size-1]*v[size-1]) <= l.tol) {
 			return nil
 		}
 		found.add(v)
-		mixes[i] = v[:size]
+		copy(part(mixes, i, size), v)
 	}
 	return mixes
-}
-
-// lanczosEigen is leadingEigen for a large matrix. It returns nil if it fails.
-func lanczosEigen(s []float64, n, k int) (values, vectors []float64) {
-	norm := frobenius(s)
-	l := &lanczos{matrix: newRowSet(n, n), basis: newRowSet(n, min(n, 3*k+16)), rng: fit.Rand(0, 0)}
-	v := l.matrix.vector()
-	for row := range slices.Chunk(s, n) {
-		floats.ScaleTo(v[:n], 1/norm, row)
-		l.matrix.add(v)
-	}
-	l.next = l.basis.random(l.rng)
-	for size := 2*k + 6; len(l.alpha) < n; size += 4 + size/3 {
-		l.grow(size)
-		if values = l.values(); values == nil {
-			break
-		}
-		mixes := l.mixes(values[:k])
-		if mixes == nil {
-			continue
-		}
-		found := newRowSet(n, k)
-		for _, mix := range mixes {
-			clear(v)
-			l.basis.addTo(v, mix)
-			found.add(v)
-			vectors = append(vectors, v[:n]...)
-		}
-		if values = values[:k]; l.complete(values, found) {
-			floats.Scale(norm, values)
-			return values, vectors
-		}
-		vectors, size = nil, n
-	}
-	return nil, nil
 }
 
 // complete reports whether no eigenvalue above the last one was missed. One
@@ -190,16 +153,8 @@ func (l *lanczos) complete(values []float64, vectors *rowSet) bool {
 	if k == 1 || len(l.alpha) == l.basis.n || 1-floats.Dot(values, values)+100*roundoff < values[k-2]*values[k-2] {
 		return true
 	}
-	others := &lanczos{matrix: l.matrix, basis: vectors, next: vectors.random(l.rng), rng: l.rng}
+	others := &lanczos{matrix: l.matrix, scale: l.scale, basis: vectors, next: vectors.random(l.rng), rng: l.rng}
 	others.grow(8 + len(l.alpha)/2) // a value settles at least twice as fast as its vector
 	rest := others.values()
-	return rest != nil && rest[0] <= values[k-1]+100*roundoff
-}
-
-// frobenius is floats.Norm(s, 2), which is slow, unless the squares are out of range.
-func frobenius(s []float64) float64 {
-	if squares := floats.Dot(s, s); squares > 1e-200 && squares < 1e200 {
-		return math.Sqrt(squares)
-	}
-	return floats.Norm(s, 2)
+	return rest != nil && rest[0] <= values[k-1]+max(l.tol, 100*roundoff)
 }

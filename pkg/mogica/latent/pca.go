@@ -42,7 +42,7 @@ type PCAOptions struct {
 // a randomised approximation, for variances down to about 1e-13 of the largest.
 // Each axis has its largest entry positive.
 func FitPCA(ctx context.Context, x mat.Matrix, o PCAOptions) (*PCA, error) {
-	t, err := readTable(x, o.Weights, needs{complete: true, covarianceIfTall: true})
+	t, err := readTable(x, o.Weights, needs{complete: true, covarianceIfTall: true, axes: o.Components})
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ type PPCAOptions struct {
 // is the mean variance of the other directions.
 func FitPPCA(ctx context.Context, x mat.Matrix, o PPCAOptions) (*PPCA, error) {
 	control := fit.Control{MaxIter: o.MaxIter, Tol: o.Tol, Progress: o.Progress}
-	t, err := readTable(x, o.Weights, needs{covarianceIfTall: o.Start == nil})
+	t, err := readTable(x, o.Weights, needs{covarianceIfTall: o.Start == nil, axes: o.Components})
 	if err = cmp.Or(err, control.Check()); err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (ff *factorFitter) principal(k int) (*factors, error) {
 	t := ff.table
 	if t.missing {
 		var err error
-		if t, err = newTable(t.standardised(t.Rows, filled(t.M, 1)), needs{covarianceIfTall: true}); err != nil {
+		if t, err = newTable(t.standardised(t.Rows, filled(t.M, 1)), needs{covarianceIfTall: true, axes: k}); err != nil {
 			return nil, err
 		}
 	}

@@ -31,6 +31,7 @@ type needs struct {
 	complete         bool // no missing cells
 	covariance       bool // table.cov
 	covarianceIfTall bool // table.cov, unless there are more columns than rows
+	axes             int  // if so few leading axes are wanted that iteration may find them, covarianceIfTall yields
 }
 
 // mostSide bounds the size of a covariance matrix, or of its twin for wide data.
@@ -55,7 +56,7 @@ func newTable(rows kernel.Rows, n needs) (*table, error) {
 			t.Rows = filter(rows, func(i int) bool { return rows.Weights[i] > 0 })
 		}
 	}
-	covariance := n.covariance || n.covarianceIfTall && t.N >= t.M
+	covariance := n.covariance || n.covarianceIfTall && t.N >= t.M && affordablePasses(t.N, t.M, n.axes) == 0
 	if n.covariance && t.M > mostSide || n.covarianceIfTall && min(t.N, t.M) > mostSide {
 		return nil, fmt.Errorf("the data are %d×%d, and this model would decompose a matrix with more than %d rows; use fewer columns", rows.N, t.M, mostSide)
 	}

@@ -1,0 +1,117 @@
+package latent
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/em"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/opt"
+)
+
+// search returns the noise variances of the most promising start. The first is
+// Jöreskog's, a share of what the other columns leave unexplained in each one,
+// and the others take random shares. By default they run only if there is doubt.
+func (c *correlation) search(ctx context.Context, control fit.Control) []float64 {
+	const searchTol, firstSteps, mostSteps, defaultStarts = 1e-5, 4, 100, 10
+	unexplained := c.unexplained()
+	start := func(s int) []float64 {
+		noise, rng := make([]float64, c.p), fit.Rand(control.Seed, s)
+		for i := range noise {
+			share := 1 - float64(c.k)/float64(2*c.p)
+			if s > 0 {
+				share = rng.Float64()
+			}
+			noise[i] = share * unexplained[i]
+		}
+		if s%2 == 1 {
+			noise[rng.IntN(c.p)] /= 100 // see spentOnOneColumn
+		}
+		return noise
+	}
+	options := em.Options{Tol: searchTol, MaxIter: control.MaxIter}
+	field := make([]*em.Loop, cmp.Or(control.Starts, defaultStarts))
+	field[0] = em.NewLoop(c.step(roughLoadings), start(0), options)
+	if field[0].Advance(ctx, 2); freedom(c.p, c.k) <= 0 {
+		field[0].Advance(ctx, mostSteps) // it may well explain everything
+	}
+	first, err := field[0].Result()
+	if err != nil {
+		return start(0) // refining it reports what is wrong
+	}
+	if control.Starts == 0 && c.clearCut(bounded(first.Params)) {
+		return field[0].Next()
+	}
+	spent := c.spentOnOneColumn(ctx, first.Params, options)
+	opt.Each(len(field)-1, func(s int) {
+		if s%2 == 0 && s/2 < len(spent) {
+			field[1+s] = spent[s/2]
+		} else {
+			field[1+s] = em.NewLoop(c.step(roughLoadings), start(1+s), options)
+		}
+	})
+	best, _ := opt.Race(ctx, field, firstSteps, mostSteps).Result() // it is at least as good as the first
+	return best.Params
+}
+
+// unexplained returns the variance that the other columns leave in each one,
+// which is one over the diagonal of the inverse.
+func (c *correlation) unexplained() []float64 {
+	g, r := newGaussians(shape{Full, c.p}, 1), slices.Clone(c.r.entries)
+	for i := range c.p {
+		r[i*c.p+i] += leastUniqueness
+	}
+	g.factor(g.roots, r, filled(c.p, leastUniqueness))
+	d, precisions := newDensity(g), make([]float64, c.p)
+	for i := range c.p {
+		for j, v := range d.lower(d.whiteners, i) {
+			precisions[j] += v * v
+		}
+	}
+	return floats.DivTo(precisions, filled(c.p, d.unit*d.unit), precisions)
+}
+
+// spentOnOneColumn returns runs that each give one column almost no noise, best
+// first, or none if the columns are too many to try. Rival optima are often of this kind.
+func (c *correlation) spentOnOneColumn(ctx context.Context, noise []float64, options em.Options) []*em.Loop {
+	const mostColumns = 32
+	if c.p > mostColumns {
+		return nil
+	}
+	runs := make([]*em.Loop, c.p)
+	opt.Each(c.p, func(i int) {
+		start := slices.Clone(noise)
+		start[i] /= 100
+		runs[i] = em.NewLoop(c.step(roughLoadings), start, options)
+		runs[i].Advance(ctx, 2)
+	})
+	slices.SortStableFunc(runs, func(a, b *em.Loop) int { return cmp.Compare(b.Value(), a.Value()) })
+	return runs
+}
+
+// clearCut reports whether the factors that go with the given noise leave no room
+// for a rival optimum: either they leave nothing unexplained, or the weakest of
+// them is well above all that they do leave.
+func (c *correlation) clearCut(noise []float64) bool {
+	w, err := c.loadings(noise, roughLoadings)
+	if err != nil {
+		return false
+	}
+	fitted, misfit, strengths := kernel.Product(w, w.T()), 0.0, make([]float64, c.k)
+	for i, psi := range noise {
+		row := fitted.RawRowView(i)
+		row[i] += psi
+		floats.Sub(row, c.r.row(i))
+		floats.Mul(row, row)
+		misfit += floats.Sum(floats.DivTo(row, row, noise)) / psi
+		for h, v := range w.RawRowView(i) {
+			strengths[h] += v * v / psi
+		}
+	}
+	return math.Sqrt(misfit) < max(floats.Min(strengths)/4, 1e-4)
+}

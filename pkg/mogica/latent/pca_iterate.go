@@ -1,0 +1,131 @@
+package latent
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// guesses returns how many axes iteratedAxes follows in order to find k.
+func guesses(k int) int { return k + 2 + k/8 }
+
+// affordablePasses returns how many passes of iteratedAxes cost as much as the
+// covariance of n×m data. It is 0 if they are too few to be worth trying.
+func affordablePasses(n, m, k int) int {
+	const fewest = 8
+	if passes := min(n, m) / (4 * (guesses(k) + 4)); k > 0 && passes >= fewest {
+		return passes
+	}
+	return 0
+}
+
+// iteratedAxes is principalAxes by the block Lanczos method, which multiplies a
+// few vectors by the data and never forms the covariance. It is as accurate, and
+// returns nil as soon as it looks like taking longer, as it does when the k-th
+// variance has many close rivals.
+func (t *table) iteratedAxes(k int) (values, axes []float64) {
+	passes := affordablePasses(t.N, t.M, k)
+	if passes == 0 {
+		return nil, nil
+	}
+	b, rng := guesses(k), fit.Rand(0, 0)
+	s := &subspace{basis: newRowSet(t.M, 6*b), images: newRowSet(t.M, 6*b)}
+	for range b {
+		s.basis.add(s.basis.random(rng))
+	}
+	for pass, before := 0, math.Inf(1); pass < 2*passes; pass++ {
+		t.multiply(s.images, s.basis)
+		values, mixes, err := leadingEigen(s.projected(), s.basis.rows, b)
+		if err != nil {
+			break
+		}
+		vectors, tol := s.basis.mixed(mixes), 2*roundoff*floats.Norm(values, 2)
+		worst := floats.Max(s.extend(values, vectors, s.images.mixed(mixes), tol)[:k])
+		if worst <= tol {
+			return floats.ScaleTo(values[:k], floats.Sum(t.variance), values[:k]), vectors.flat()[:k*t.M]
+		}
+		if pass >= 2 && !(worst*math.Pow(worst/before, float64(passes)) <= tol) {
+			break
+		}
+		before = worst
+	}
+	return nil, nil
+}
+
+// subspace is an orthonormal basis, with its images under a symmetric matrix.
+type subspace struct {
+	basis, images *rowSet
+	products      [][]float64 // of each image with the basis as it then was
+}
+
+// projected returns the matrix as the basis sees it.
+func (s *subspace) projected() []float64 {
+	n, known := s.basis.rows, len(s.products)
+	fresh, all := make([]float64, (n-known)*n), make([]float64, n*n)
+	for i, block := range s.basis.blocks {
+		kernel.Outer(fresh, s.images.blocks[i][known*width:], block)
+	}
+	s.products = slices.AppendSeq(s.products, slices.Chunk(fresh, n))
+	for i, row := range s.products {
+		for j, v := range row[:i+1] {
+			all[i*n+j], all[j*n+i] = v, v
+		}
+	}
+	return all
+}
+
+// extend returns the lengths of the residuals of some approximate eigenvectors,
+// and adds to the basis those above tol.
+func (s *subspace) extend(values []float64, vectors, images *rowSet, tol float64) []float64 {
+	lengths, v, residual := make([]float64, len(values)), s.basis.vector(), s.basis.vector()
+	for i, value := range values {
+		vectors.get(v, i)
+		images.get(residual, i)
+		floats.AddScaled(residual, -value, v)
+		lengths[i] = math.Sqrt(floats.Dot(residual, residual))
+		if lengths[i] > tol && s.basis.orthonormalise(residual) > tol/100 {
+			s.basis.add(residual)
+		}
+	}
+	return lengths
+}
+
+// multiply appends to images the products with the covariance, in units of its
+// trace, of those vectors that have none yet.
+func (t *table) multiply(images, vectors *rowSet) {
+	const tile = 24 // rows, which stay in the cache between the two products
+	blocks, b, trace := len(vectors.blocks), vectors.rows-images.rows, floats.Sum(t.variance)
+	job := kernel.Job{Cost: 2 * b * t.M, Scratch: blocks*tile*width + b*tile, Sum: kernel.NewBlock(blocks * b)}
+	_ = kernel.For(context.Background(), t.N, job, func(w *kernel.Worker, lo, hi int) { // fails only if cancelled
+		for ; lo < hi; lo += tile {
+			n := min(tile, hi-lo)
+			scores := w.Scratch[blocks*tile*width:][:b*n]
+			clear(scores)
+			for r := range n {
+				for i := range blocks {
+					t.centre(kernel.Row(w.Scratch, i*n+r), lo+r, i*width)
+				}
+			}
+			for i, block := range vectors.blocks {
+				kernel.Outer(scores, block[images.rows*width:], part(w.Scratch, i, n*width))
+			}
+			for r := range n {
+				for at, share := r, t.Weight(lo+r)/t.total; at < len(scores); at += n {
+					scores[at] = scores[at] * share / trace
+				}
+			}
+			for i := range blocks {
+				kernel.MulAdd(part(w.Sum, i, b*width), scores, part(w.Scratch, i, n*width))
+			}
+		}
+	})
+	for i, block := range images.blocks {
+		images.blocks[i] = append(block, part(job.Sum, i, b*width)...)
+	}
+	images.rows += b
+}
