@@ -22,7 +22,7 @@ type Pool struct {
 
 // NewPool returns a pool of the whitened samples in data.
 func NewPool(data *kernel.Data) *Pool {
-	p := &Pool{data: data, far: math.Inf(1)}
+	p := &Pool{data: data, count: data.Count(), far: math.Inf(1)}
 	for t := range data.N() {
 		if data.Weight(t) != 1 {
 			p.cumulative = make([]float64, data.N())
@@ -31,10 +31,6 @@ func NewPool(data *kernel.Data) *Pool {
 	}
 	for t := range p.cumulative {
 		p.cumulative[t] = data.Weight(t)
-	}
-	if p.count = data.TotalWeight(); p.cumulative != nil {
-		// Weights below 1 say how the rows compare, not how many there are.
-		p.count = max(p.count, p.count*p.count/floats.Dot(p.cumulative, p.cumulative))
 	}
 	floats.CumSum(p.cumulative, p.cumulative)
 
