@@ -59,3 +59,12 @@ func (r Rows) Weight(t int) float64 {
 	}
 	return r.Weights[t]
 }
+
+// Slice returns samples lo to hi−1, without copying them. It needs lo < N.
+func (r Rows) Slice(lo, hi int) Rows {
+	r.Data, r.N = r.Data[lo*r.Stride:], hi-lo
+	if r.Weights != nil {
+		r.Weights = r.Weights[lo:hi]
+	}
+	return r
+}

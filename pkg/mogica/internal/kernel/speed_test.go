@@ -34,7 +34,7 @@ func BenchmarkMixture(b *testing.B) {
 }
 
 func BenchmarkProducts(b *testing.B) {
-	for _, n := range []int{4, 16, 64, 256} {
+	for _, n := range []int{4, 7, 16, 33, 64, 256} {
 		w, x, y := make([]float64, n*n), NewBlock(n), NewBlock(n)
 		run := func(name string, f func()) {
 			b.Run(fmt.Sprint(name, n), func(b *testing.B) {
@@ -46,6 +46,19 @@ func BenchmarkProducts(b *testing.B) {
 		}
 		run("Mul", func() { Mul(y, w, x) })
 		run("Outer", func() { Outer(w, x, y) })
+		// These two do half the work, so they go twice.
+		run("Distance", func() {
+			for range 2 {
+				Distance(y[:Width], x, w[:n], w, y)
+			}
+		})
+		s := Moments{n}
+		sums, scratch := NewBlock(blocksFor(s.Len())), NewBlock(s.Scratch())
+		run("Moments", func() {
+			for range 2 {
+				s.Add(sums, Rows{x, Width, n, n, nil}, w[:n], 0, scratch)
+			}
+		})
 	}
 }
 

@@ -22,7 +22,10 @@ func mul(g *Gen) {
 	y, w, stride := g.Ptr("y"), g.Ptr("w"), g.Stride("stride")
 	g.Tiles(g.Rows("y"), []int{6, 4, 3, 2, 1}, func(height int) {
 		vectors := 4
-		if (height+1)*vectors >= g.Registers {
+		switch {
+		case height <= 2: // half the registers, which lets x stream by in longer pieces
+			vectors = g.Registers / 2 / height
+		case (height+1)*vectors >= g.Registers:
 			vectors = 2
 		}
 		x := g.Ptr("x")
@@ -40,11 +43,13 @@ func mulTile(g *Gen, y, w, x operand.Mem, stride reg.Register, height, vectors i
 	tile := startTile(g, y, rows, pointers, vectors)
 	x = g.Cursor(x)
 	g.Loop(g.Rows("x"), 1, func() {
-		xs := g.GetN(x, vectors)
-		for i, row := range rows {
-			c := g.Broadcast(row)
-			for j, v := range xs {
-				g.AddProduct(tile[i][j], c, v)
+		for lo := 0; lo < vectors; lo += 4 {
+			xs := g.GetN(x.Offset(lo*g.Bytes), min(vectors, 4))
+			for i, row := range rows {
+				c := g.Broadcast(row)
+				for j, v := range xs {
+					g.AddProduct(tile[i][lo+j], c, v)
+				}
 			}
 		}
 		g.Advance(rowBytes, x)
