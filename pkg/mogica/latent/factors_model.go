@@ -107,6 +107,13 @@ func (f *factors) LogProbs(x mat.Matrix) ([]float64, error) {
 
 // Transform returns the factor scores E[z|x], one row for each row of x.
 func (f *factors) Transform(x mat.Matrix) (*mat.Dense, error) {
+	if f.m == 0 {
+		return nil, check.ErrEmpty
+	}
+	// For whole rows the scores are linear.
+	if scores, err := affine(x, f.mean, kernel.Product(mat.NewDense(f.k, f.k, f.cov), mat.NewDense(f.k, f.m, f.weighted)), nil); err == nil {
+		return scores, nil
+	}
 	return f.perRow(x, f.k, func(out []float64, b kernel.Block, p *factorPosterior) { b.Scatter(out, f.k, p.scores) })
 }
 

@@ -48,13 +48,34 @@ func (g *gaussians) draw(x []float64, rng *rand.Rand) int {
 	for j := range x {
 		x[j] = rng.NormFloat64()
 	}
-	// Row j of the root reads only the entries up to j, so work backwards in place.
 	root, mean := g.root(k), g.mean(k)
-	for j := g.m - 1; j >= 0; j-- {
-		row := g.lower(root, j)
-		x[j] = mean[j] + floats.Dot(row, x[j+1-len(row):j+1])
+	if g.family.dense() {
+		timesLower(x, root)
+	} else {
+		floats.Mul(x, root)
+	}
+	for j, mu := range mean {
+		x[j] += mu
 	}
 	return k
+}
+
+// timesLower multiplies x by a lower triangular matrix. A row reads only the
+// entries up to its own, so it works backwards in place, two rows at a time.
+func timesLower(x, lower []float64) {
+	m := len(x)
+	for j := m - 1; j > 0; j -= 2 {
+		known := x[:j]
+		above, row := lower[(j-1)*m:][:len(known)], lower[j*m:][:len(known)]
+		a, b := 0.0, lower[j*m+j]*x[j]
+		for i, v := range known {
+			a, b = a+above[i]*v, b+row[i]*v
+		}
+		x[j-1], x[j] = a, b
+	}
+	if m%2 == 1 {
+		x[0] *= lower[0]
+	}
 }
 
 // Rander returns a sampler that draws on src. A nil src is seeded at random.
