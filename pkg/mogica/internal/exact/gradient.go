@@ -21,6 +21,10 @@ type Gradient struct {
 
 // Score returns the mean log-density of the data.
 func (m *Model) Score(ctx context.Context, data *kernel.Data) (float64, error) {
+	if t := m.asTree(); t != nil {
+		score, _, err := t.sum(ctx, data, false)
+		return score, err
+	}
 	score := -m.logZ
 	for _, g := range m.groups {
 		sum, err := g.mixture.LogLikelihood(ctx, data, nil)
@@ -34,6 +38,14 @@ func (m *Model) Score(ctx context.Context, data *kernel.Data) (float64, error) {
 
 // Gradient returns Score and its derivatives.
 func (m *Model) Gradient(ctx context.Context, data *kernel.Data) (float64, Gradient, error) {
+	if t := m.asTree(); t != nil {
+		return t.gradient(ctx, data)
+	}
+	return m.gradientByMoments(ctx, data)
+}
+
+// gradientByMoments serves any model.
+func (m *Model) gradientByMoments(ctx context.Context, data *kernel.Data) (float64, Gradient, error) {
 	parts := m.zeroParts()
 	score, f := -m.logZ, m.features.Len(m.r)
 	for _, g := range m.groups {

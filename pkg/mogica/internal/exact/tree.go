@@ -1,0 +1,148 @@
+package exact
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// tree is p_A for centred, independent sources, in a form that is cheaper to sum.
+//
+// The root is the term in which every source has its widest component. Any other
+// has a parent that differs in one source, with column a, whose variance is
+// larger by δ. With P for the term's precision and k = 1 + δ·aᵀPa, the
+// Sherman–Morrison formula says that the parent's precision is P − wwᵀ, where
+// w = √(δ/k)·Pa. So the two logits differ by a constant and ½(w·x)².
+type tree struct {
+	*Model
+	kernel.Tree
+	widest []int // each source's component in the root
+	root   int
+	links  []link // one for each branch
+}
+
+// link says how a term differs from its parent.
+type link struct {
+	term, source, component int
+	drop, reach             float64 // δ and aᵀPa
+}
+
+// asTree returns nil if the model has no such form, or is beyond the kernel's
+// limits, or lies in the plane, where a quadratic form is as cheap as a filter.
+func (m *Model) asTree() *tree {
+	d, branches := len(m.prior), m.Len()-1
+	if m.filter || m.features != kernel.Centred || m.prior.Dim() != d || branches > kernel.MaxBranches || m.r < 3 {
+		return nil
+	}
+	t := &tree{Model: m, widest: make([]int, d), links: make([]link, 0, branches)}
+	t.Branches, t.Filters = make([]kernel.Branch, 0, branches), make([]float64, 0, branches*m.r)
+	for i, f := range m.prior {
+		t.widest[i] = floats.MaxIdx(f.Covs)
+		t.root = t.root*len(f.Covs) + t.widest[i]
+	}
+	if !t.grow(t.root, 0, 1) {
+		return nil
+	}
+	return t
+}
+
+// height returns a term's logit at x = 0.
+func (t *tree) height(term int) float64 {
+	return t.groups[0].mixture.Coef[term*t.features.Len(t.r)]
+}
+
+// grow adds the descendants of a term, which narrow the sources from first on.
+func (t *tree) grow(parent, first, depth int) bool {
+	if rise := t.height(parent) - t.height(t.root); rise > kernel.MaxRise || math.IsNaN(rise) {
+		return false
+	}
+	for i, stride := len(t.prior)-1, 1; i >= first; i-- {
+		variances, widest := t.prior[i].Covs, t.widest[i]
+		for k, v := range variances {
+			if k == widest {
+				continue
+			}
+			// Equal variances are held apart by far less than rounding, so that δ has a slope.
+			l := link{term: parent + (k-widest)*stride, source: i, component: k, drop: max(variances[widest]-v, 1e-30*v)}
+			if math.IsInf(t.height(l.term), -1) {
+				continue // it has no weight, and nor have its descendants
+			}
+			t.add(l, kernel.Branch{Depth: depth, Gain: t.height(l.term) - t.height(parent)})
+			if !t.grow(l.term, i+1, depth+1) {
+				return false
+			}
+		}
+		stride *= len(variances)
+	}
+	return true
+}
+
+// add appends a branch, whose filter is w/√2.
+func (t *tree) add(l link, b kernel.Branch) {
+	n := len(t.links)
+	t.Filters = t.Filters[:(n+1)*t.r]
+	filter, column := t.Filters[n*t.r:], t.column(l.source)
+	mulVec(filter, t.inverse(l.term), column)
+	l.reach = dot(filter, column)
+	floats.Scale(math.Sqrt(l.drop/(1+l.drop*l.reach)/2), filter)
+	t.links, t.Branches = append(t.links, l), append(t.Branches, b)
+}
+
+// sum returns the mean log-density, and the kernel's sums as means.
+func (t *tree) sum(ctx context.Context, data *kernel.Data, slopes bool) (float64, kernel.TreeSums, error) {
+	sums, err := t.Sum(ctx, data, slopes)
+	for _, part := range [][]float64{sums.Scatter, sums.Shares, sums.Pulls} {
+		floats.Scale(1/data.TotalWeight(), part)
+	}
+	return t.height(t.root) - dot(t.inverse(t.root), sums.Scatter)/2 + sums.LogRatio/data.TotalWeight(), sums, err
+}
+
+// gradient is [Model.Gradient]. The root accounts for every sample. A branch
+// adds, for the share n of the samples that it and its descendants explain,
+//
+//	n·(ln of the ratio of weights + ½ ln k) − ½q,  where q = ⟨(w·x)²⟩ over that share.
+//
+// That depends on a and δ directly, and through P on the term's covariance.
+func (t *tree) gradient(ctx context.Context, data *kernel.Data) (float64, Gradient, error) {
+	score, sums, err := t.sum(ctx, data, true)
+	if err != nil {
+		return 0, Gradient{}, err
+	}
+	r, slopes, parts := t.r, newTable(t.Len(), t.r), t.zeroParts()
+	root, scratch := slopes.row(t.root), make([]float64, r*r)
+	*root.logWeight = 1
+	copy(root.q, sums.Scatter)
+	t.gaussianSlope(root, t.root, scratch)
+
+	inColumns, inDrops, pulled := make([]float64, len(t.columns)), make([]float64, len(t.links)), scratch[:r]
+	for b, l := range t.links {
+		n, filter, pull := sums.Shares[b], t.Filters[b*r:][:r], sums.Pulls[b*r:][:r]
+		q, k := 2*dot(filter, pull), 1+l.drop*l.reach
+		*parts[l.source].row(l.component).logWeight += n
+		*parts[l.source].row(t.widest[l.source]).logWeight -= n
+		inDrops[b] = (n*l.reach - q/l.drop) / (2 * k)
+		mulVec(pulled, t.inverse(l.term), pull)
+		inColumn, scale := inColumns[l.source*r:][:r], math.Sqrt(2*l.drop/k)
+		for i, w := range filter {
+			inColumn[i] += scale * ((q+n)*w - pulled[i])
+			pulled[i] -= (q + n) / 2 * w
+		}
+		inCov := slopes.row(l.term).q
+		addOuter(inCov, 1, pulled, filter)
+		addOuter(inCov, 1, filter, pulled)
+	}
+	fold(slopes, parts)
+	g := t.chain(parts)
+	for e, v := range inColumns {
+		g.Directions.RawRowView(e % r)[e/r] += v
+	}
+	for b, l := range t.links {
+		inVariances := g.Priors[l.source].Variances
+		inVariances[t.widest[l.source]] += inDrops[b]
+		inVariances[l.component] -= inDrops[b]
+	}
+	return score, g, nil
+}
