@@ -88,7 +88,8 @@ func (f *fitting) run(ctx context.Context) (*model, error) {
 		return nil, err
 	}
 	f.centreOnPeak()
-	problem, err := f.problem()
+	rows := occupied(f.rows)
+	problem, err := f.problem(rows)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +99,7 @@ func (f *fitting) run(ctx context.Context) (*model, error) {
 	}
 	m, err := f.model(result, problem.Data.TotalWeight())
 	if err == nil && f.Method.approximate() {
-		err = m.rescore(ctx, m.frame.View(occupied(f.rows)))
+		err = m.rescore(ctx, m.frame.View(rows))
 	}
 	return m, err
 }
@@ -137,8 +138,8 @@ func (f *fitting) startingPrior() Prior {
 	return f.Prior
 }
 
-// problem states the fit in whitened coordinates.
-func (f *fitting) problem() (fit.Problem, error) {
+// problem states the fit to the rows in whitened coordinates.
+func (f *fitting) problem(rows kernel.Rows) (fit.Problem, error) {
 	p := fit.Problem{
 		Control: f.control(), Sources: f.Sources, Filter: f.filter, HoldPriors: f.Prior != nil, Held: f.Hold.Sources,
 		Noise: f.NoiseVariance, NoiseShape: f.frame.NoiseShape(), LearnNoise: f.LearnNoise,
@@ -159,7 +160,7 @@ func (f *fitting) problem() (fit.Problem, error) {
 		return p, err
 	}
 	// The approximate methods read a batch at a time, so a whitened copy would only take memory.
-	if p.Data = f.frame.View(occupied(f.rows)); !f.Method.approximate() {
+	if p.Data = f.frame.View(rows); !f.Method.approximate() {
 		p.Data = p.Data.Pack()
 	}
 	return p, nil
