@@ -27,7 +27,7 @@ const (
 // Fit maximises the likelihood. The prior is given and held or, if given is
 // nil, learned from p.Priors or from scratch.
 //
-// Several starts compete on a subsample. The best distinct optima are compared
+// Several starts race on a subsample. The best distinct optima are compared
 // on more data, the priors grow while the BIC improves, and the winner
 // converges on all the data.
 func Fit(ctx context.Context, p fit.Problem, given Prior) (fit.Result, error) {
@@ -50,47 +50,67 @@ func Fit(ctx context.Context, p fit.Problem, given Prior) (fit.Result, error) {
 	return t.finish(ctx, best, small)
 }
 
-// runner is a candidate on its way up.
+// runner is a candidate on its way up. It is an opt.Runner.
 type runner struct {
 	*opt.Climb
-	task *task
-	from candidate
+	task   *task
+	from   candidate
+	charge float64
 }
 
 func (t *task) runner(ctx context.Context, c candidate, data *kernel.Data, s opt.Settings) runner {
-	return runner{opt.NewClimb(t.objective(ctx, c, data), t.pack(c), s), t, c}
+	return runner{opt.NewClimb(t.objective(ctx, c, data), t.pack(c), s), t, c, c.charge(data.Count())}
 }
+
+// Value returns the merit, so that candidates of different sizes can race.
+func (r runner) Value() float64 { return r.Climb.Value() - r.charge }
 
 // reached returns where the runner stands.
 func (r runner) reached() candidate {
 	c, _ := r.task.unpack(r.X(), r.from)
-	c.score = r.Value()
+	c.score = r.Climb.Value()
 	return c
 }
 
-// rough stops a climb once the gain left is small beside the sampling error.
-func rough(n float64) opt.Settings { return opt.Settings{Tol: 0.01 / n, MaxStep: 0.5} }
+// runners returns rough climbs, which stop once the gain left is small beside the sampling error.
+func (t *task) runners(ctx context.Context, field []candidate, data *kernel.Data) []runner {
+	runners, rough := make([]runner, len(field)), opt.Settings{Tol: 0.01 / data.Count(), MaxStep: 0.5}
+	opt.Each(len(field), func(i int) { runners[i] = t.runner(ctx, field[i], data, rough) })
+	return runners
+}
+
+// standings returns where the runners stand, best first.
+func standings(runners []runner) []candidate {
+	opt.Rank(runners)
+	field := make([]candidate, len(runners))
+	for i, r := range runners {
+		field[i] = r.reached()
+	}
+	return field
+}
 
 // climb returns the candidates after up to the given number of rough steps, best first.
 func (t *task) climb(ctx context.Context, field []candidate, data *kernel.Data, steps int) []candidate {
 	if ctx.Err() != nil {
 		return field
 	}
-	out, n := make([]candidate, len(field)), data.Count()
-	opt.Each(len(field), func(i int) {
-		r := t.runner(ctx, field[i], data, rough(n))
-		r.Advance(ctx, min(steps, t.MaxIter))
-		out[i] = r.reached()
-	})
-	slices.SortStableFunc(out, func(a, b candidate) int { return cmp.Compare(b.merit(n), a.merit(n)) })
-	return out
+	runners := t.runners(ctx, field, data)
+	opt.AdvanceAll(ctx, runners, min(steps, t.MaxIter))
+	return standings(runners)
+}
+
+// race returns the winner of the starts, and then the optima that others reached before they dropped out.
+func (t *task) race(ctx context.Context, field []candidate, data *kernel.Data) []candidate {
+	runners := t.runners(ctx, field, data)
+	winner := opt.Race(ctx, runners, 15, t.MaxIter)
+	winner.Advance(ctx, min(100, t.MaxIter))
+	return standings(slices.DeleteFunc(runners, func(r runner) bool { return !r.Done() && r.Climb != winner.Climb }))
 }
 
 // search returns the best optimum that the starts lead to.
 func (t *task) search(ctx context.Context, field []candidate, small, medium *kernel.Data) candidate {
-	field = t.climb(ctx, field, small, 15)
+	field = t.race(ctx, field, small)
 	t.Report("searching", 0, field[0].score)
-	field = t.climb(ctx, field[:(len(field)+1)/2], small, 100)
 	rng, n := fit.Rand(t.Seed, -1), small.Count()
 	for range t.Sources {
 		moved := t.climb(ctx, t.moves(ctx, field[0], small, rng), small, 40)
@@ -127,8 +147,9 @@ func (t *task) finish(ctx context.Context, c candidate, small *kernel.Data) (fit
 		t.Report("refining", steps, score)
 	}})
 	r.Advance(ctx, t.MaxIter)
-	status := fit.Status{Converged: r.Done(), Iterations: steps, Score: r.Value(), Trace: r.Trace()}
-	if math.IsInf(r.Value(), 0) {
+	c = r.reached()
+	status := fit.Status{Converged: r.Done(), Iterations: steps, Score: c.score, Trace: r.Trace()}
+	if math.IsInf(c.score, 0) {
 		if ctx.Err() == nil {
 			return fit.Result{}, errors.New("the data have no finite likelihood at the start")
 		}
@@ -137,7 +158,6 @@ func (t *task) finish(ctx context.Context, c candidate, small *kernel.Data) (fit
 	if len(status.Trace) == 0 {
 		status.Trace = []float64{status.Score}
 	}
-	c = r.reached()
 	result := fit.Result{Directions: c.directions, Priors: c.priors, Noise: c.noise, Status: status}
 	if t.given != nil {
 		result.Priors = t.Priors

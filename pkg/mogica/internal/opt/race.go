@@ -30,12 +30,17 @@ func Race[R Runner](ctx context.Context, field []R, steps, maxSteps int) R {
 	for len(field) > 1 {
 		steps = min(steps, maxSteps)
 		AdvanceAll(ctx, field, steps)
-		slices.SortStableFunc(field, func(a, b R) int { return cmp.Compare(b.Value(), a.Value()) })
+		Rank(field)
 		field = field[:(len(field)+1)/2]
 		maxSteps -= steps
 		steps *= 2
 	}
 	return field[0]
+}
+
+// Rank puts the runners in order of falling value. Ties keep their order.
+func Rank[R Runner](field []R) {
+	slices.SortStableFunc(field, func(a, b R) int { return cmp.Compare(b.Value(), a.Value()) })
 }
 
 // AdvanceAll advances every runner by steps, in parallel.
