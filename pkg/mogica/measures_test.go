@@ -48,3 +48,19 @@ func TestMeasuresRefuse(t *testing.T) {
 	_, err = mogica.SDR(wide.T(), mat.NewDense(3, 2, nil))
 	refused(t, err, "column 0 of the estimate")
 }
+
+// The rows span several blocks and a part of one, in a slice of a wider matrix and in a transpose.
+func TestSDROfALongRecording(t *testing.T) {
+	const n = 100_001
+	s, x := mat.NewDense(n, 3, nil), mat.NewDense(2, n, nil)
+	for k := range n {
+		sin, cos := math.Sincos(2 * math.Pi * float64(k) / n)
+		s.SetRow(k, []float64{0.1, 1e200 * sin, cos + 1e4})
+		x.SetCol(k, []float64{-3 * (cos + 0.01*sin), 1e-200 * sin})
+	}
+	sdr := must(mogica.SDR(s.Slice(0, n, 1, 3), x.T()))
+	near(t, "a perfect estimate", sdr[0], 300, 5)
+	near(t, "a leak of a hundredth", sdr[1], 40, 1e-6)
+	_, err := mogica.SDR(s, s)
+	refused(t, err, "column 0 of the truth")
+}

@@ -273,18 +273,22 @@ func pseudoInverse(directions *mat.Dense) (*mat.Dense, error) {
 	return &inverse, nil
 }
 
-// without returns x less the listed sources, whose estimates are s.
+// without returns x less the listed sources. It spoils their estimates s.
 func (m *model) without(x mat.Matrix, s, mixing *mat.Dense, sources []int) (*mat.Dense, error) {
 	if err := check.Indices("the list of sources", sources, m.prior.Dim()); err != nil {
 		return nil, err
 	}
-	rest := mat.DenseCopyOf(x)
-	n, _ := rest.Dims()
-	for _, i := range sources {
-		column := mat.Col(nil, i, mixing)
-		for t := range n {
-			floats.AddScaled(rest.RawRowView(t), -s.At(t, i), column)
+	rows, rest := kernel.RowsOf(x), s
+	if rows.M != m.prior.Dim() {
+		rest = mat.NewDense(rows.N, rows.M, nil)
+	}
+	directions, row := mat.DenseCopyOf(mixing.T()), make([]float64, rows.M)
+	for t := range rows.N {
+		copy(row, rows.Row(t))
+		for _, i := range sources {
+			floats.AddScaled(row, -s.RawRowView(t)[i], directions.RawRowView(i))
 		}
+		copy(rest.RawRowView(t), row)
 	}
 	return rest, nil
 }

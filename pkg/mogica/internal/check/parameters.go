@@ -8,20 +8,29 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
 
 // ErrEmpty is the error of a model that is the zero value of its type.
 var ErrEmpty = errors.New("the model is empty; fit, build or load one")
 
-// Matrix returns a copy of the parameter m, which must not be empty and must be finite.
-func Matrix(name string, m mat.Matrix) (*mat.Dense, error) {
+// View returns the rows of the parameter m, which must not be empty and must be finite.
+func View(name string, m mat.Matrix) (kernel.Rows, error) {
 	rows, err := Rows(m, nil)
 	if err != nil {
-		return nil, fmt.Errorf("%s is nil or empty", name)
+		return rows, fmt.Errorf("%s is nil or empty", name)
 	}
 	if err := Finite(rows); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return rows, fmt.Errorf("%s: %w", name, err)
+	}
+	return rows, nil
+}
+
+// Matrix is View, but returns a copy.
+func Matrix(name string, m mat.Matrix) (*mat.Dense, error) {
+	if _, err := View(name, m); err != nil {
+		return nil, err
 	}
 	return mat.DenseCopyOf(m), nil
 }

@@ -1,0 +1,152 @@
+package mogica
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/assign"
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// pairing matches each column of a truth with a column of an estimate.
+type pairing struct {
+	truth, estimate *columns
+	cosines         *mat.Dense // of every column of the truth with every column of the estimate
+	partners        []int
+	costs           []float64
+}
+
+// pair finds the pairing of least total cost, given the cost of an angle.
+func pair(truth, estimate mat.Matrix, centre bool, cost func(radians float64) float64) (pairing, error) {
+	a, b, err := unitColumns(truth, estimate, centre)
+	if err != nil {
+		return pairing{}, err
+	}
+	p := pairing{truth: a, estimate: b, cosines: mat.NewDense(a.M, b.M, nil)}
+	for start := 0; start < a.N; start += kernel.Width {
+		kernel.Outer(p.cosines.RawMatrix().Data, a.unit(start), b.unit(start))
+	}
+	costs := p.angles()
+	costs.Apply(func(_, _ int, radians float64) float64 { return cost(radians) }, costs)
+	p.partners = assign.Cheapest(costs)
+	for i, j := range p.partners {
+		p.costs = append(p.costs, costs.At(i, j))
+	}
+	return p, nil
+}
+
+// angles returns the angle in radians between the lines of every two columns.
+// Near 0 the arc cosine is not accurate, so there it measures the sine too.
+func (p pairing) angles() *mat.Dense {
+	var near [][2]int
+	var angles mat.Dense
+	angles.Apply(func(i, j int, cosine float64) float64 {
+		if math.Abs(cosine) > 0.999 {
+			near = append(near, [2]int{i, j})
+		}
+		return math.Acos(math.Abs(cosine))
+	}, p.cosines)
+	// Rounding in a long sum leaves the cosine a little off, and so a part of the difference along the line.
+	squares, along, difference := make([]float64, len(near)), make([]float64, len(near)), kernel.NewBlock(1)
+	for start := 0; start < p.truth.N && near != nil; start += kernel.Width {
+		a, b := p.truth.unit(start), p.estimate.unit(start)
+		for k, at := range near {
+			line := kernel.Row(b, at[1])
+			floats.AddScaledTo(difference, kernel.Row(a, at[0]), -p.cosines.At(at[0], at[1]), line)
+			squares[k] += floats.Dot(difference, difference)
+			along[k] += floats.Dot(difference, line)
+		}
+	}
+	for k, at := range near {
+		sine := math.Sqrt(max(squares[k]-along[k]*along[k], 0))
+		angles.Set(at[0], at[1], math.Atan2(sine, math.Abs(p.cosines.At(at[0], at[1]))))
+	}
+	return &angles
+}
+
+// columns reads the columns of a matrix a block of rows at a time, so that a
+// long recording is not copied.
+type columns struct {
+	kernel.Rows
+	centres, lengths []float64
+	block            []float64
+}
+
+// unitColumns checks two matrices and measures their columns.
+func unitColumns(truth, estimate mat.Matrix, centre bool) (a, b *columns, err error) {
+	if a, err = newColumns("the truth", truth, centre); err != nil {
+		return nil, nil, err
+	}
+	if b, err = newColumns("the estimate", estimate, centre); err != nil {
+		return nil, nil, err
+	}
+	if a.N != b.N || b.M < a.M {
+		return nil, nil, fmt.Errorf("the truth is %d×%d but the estimate is %d×%d; it needs the same rows, and at least as many columns", a.N, a.M, b.N, b.M)
+	}
+	return a, b, nil
+}
+
+func newColumns(name string, m mat.Matrix, centre bool) (*columns, error) {
+	rows, err := check.View(name, m)
+	if err != nil {
+		return nil, err
+	}
+	if rows.M > maxSources {
+		return nil, fmt.Errorf("%s has %d columns, and the limit is %d; each column must be one source, so try the transpose", name, rows.M, maxSources)
+	}
+	c := &columns{rows, make([]float64, rows.M), make([]float64, rows.M), kernel.NewBlock(rows.M)}
+	if centre {
+		// Measured from the first row, a constant signal is exactly zero.
+		copy(c.centres, rows.Row(0))
+		sums := make([]float64, rows.M)
+		for start := 0; start < rows.N; start += kernel.Width {
+			kernel.Outer(sums, c.centred(start), kernel.Ones())
+		}
+		floats.AddScaled(c.centres, 1/float64(rows.N), sums)
+	}
+	for start := 0; start < rows.N; start += kernel.Width {
+		block := c.centred(start)
+		for j, length := range c.lengths {
+			c.lengths[j] = math.Hypot(length, floats.Norm(kernel.Row(block, j), 2))
+		}
+	}
+	if j := slices.Index(c.lengths, 0); j >= 0 {
+		return nil, fmt.Errorf("column %d of %s has no direction: it is zero, or a constant signal", j, name)
+	}
+	return c, nil
+}
+
+// centred returns the block of rows from start on, less the centres. It is valid until the next call.
+func (c *columns) centred(start int) []float64 {
+	n := min(kernel.Width, c.N-start)
+	kernel.Block{Start: start, N: n}.Gather(c.block, c.Data, c.Stride)
+	for j, centre := range c.centres {
+		row := kernel.Row(c.block, j)
+		kernel.Affine(row, row, 1, -centre)
+		clear(row[n:])
+	}
+	return c.block
+}
+
+// unit is centred, with each column scaled to unit length.
+func (c *columns) unit(start int) []float64 {
+	block := c.centred(start)
+	for j, length := range c.lengths {
+		floats.Scale(1/length, kernel.Row(block, j))
+	}
+	return block
+}
+
+// dense returns a copy of the matrix with columns of unit length.
+func (c *columns) dense() *mat.Dense {
+	dense := mat.NewDense(c.N, c.M, nil)
+	for t := range c.N {
+		floats.DivTo(dense.RawRowView(t), c.Row(t), c.lengths)
+	}
+	return dense
+}
