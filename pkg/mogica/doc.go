@@ -27,6 +27,8 @@
 // fitted, and its densities describe the projection onto that subspace.
 //
 // Bad input returns an error. Only LogProb and Rand panic, on a wrong length.
+// The zero value of a model or prior is only for decoding into: it can be
+// printed, and its methods that return an error return one.
 //
 // # Order, sign and scale
 //

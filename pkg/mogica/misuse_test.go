@@ -1,7 +1,9 @@
 package mogica_test
 
 import (
+	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -19,6 +21,15 @@ func TestAnEmptyModelGivesErrors(t *testing.T) {
 	_, xi := new(mogica.EBM).Xi()
 	for _, err := range []error{sources, variances, without, components, xi} {
 		refused(t, err, "empty")
+	}
+	for _, prior := range []mogica.Prior{new(mogica.IMoG), new(mogica.MoG), new(mogica.SMoG)} {
+		_, err := prior.Components()
+		refused(t, err, "empty")
+		_, err = json.Marshal(prior)
+		refused(t, err, "empty")
+		if text := prior.String(); !strings.Contains(text, "of 0 sources") {
+			t.Errorf("an empty prior prints as %q", text)
+		}
 	}
 }
 

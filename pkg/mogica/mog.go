@@ -123,7 +123,10 @@ func (p *MoG) String() string {
 // SMoG is a spherical mixture of Gaussians, Σ_κ ρ_κ·N(0, σ_κ²·I). Its density
 // is the same in every direction, so a fit under it identifies A·Aᵀ (or WᵀW)
 // and not the columns.
-type SMoG struct{ MoG }
+type SMoG struct {
+	MoG
+	variances []float64
+}
 
 // maxSphericalDim bounds an SMoG's dimension, since its covariances are written out.
 const maxSphericalDim = 1024
@@ -144,10 +147,10 @@ func NewSMoG(dim int, weights, variances []float64) (*SMoG, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &SMoG{*p}, nil
+	return &SMoG{*p, slices.Clone(variances)}, nil
 }
 
 // String gives the prior's size, weights and variances.
 func (p *SMoG) String() string {
-	return fmt.Sprintf("SMoG of %d sources with weights %.3g, variances %.3g", p.Dim(), p.weights, p.Marginals()[0].Variances)
+	return fmt.Sprintf("SMoG of %d sources with weights %.3g, variances %.3g", p.Dim(), p.weights, p.variances)
 }

@@ -95,6 +95,9 @@ func (p product) Marginals() []Mixture1D {
 // there is one for each choice of a component per source, with the last
 // source's choice changing fastest; too many to fit in memory is an error.
 func (p product) Components() ([]Component, error) {
+	if p.factors == nil {
+		return nil, errNoPrior
+	}
 	if err := p.factors.Fits(p.Dim()); err != nil && len(p.factors) > 1 {
 		return nil, err
 	}
@@ -106,9 +109,11 @@ func (p product) Components() ([]Component, error) {
 	return components, nil
 }
 
+var errNoPrior = errors.New("the prior is nil or empty; build one with NewIMoG, NewMoG or NewSMoG")
+
 func checkPrior(p Prior) error {
 	if p == nil || reflect.ValueOf(p).IsNil() || p.Dim() == 0 {
-		return errors.New("the prior is nil or empty; build one with NewIMoG, NewMoG or NewSMoG")
+		return errNoPrior
 	}
 	return nil
 }

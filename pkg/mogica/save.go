@@ -116,7 +116,7 @@ func (p *IMoG) record() priorRecord {
 }
 
 func (p *SMoG) record() priorRecord {
-	return priorRecord{Header: store.NewHeader("SMoG"), Dim: p.Dim(), Weights: p.weights, Variances: p.Marginals()[0].Variances}
+	return priorRecord{Header: store.NewHeader("SMoG"), Dim: p.Dim(), Weights: p.weights, Variances: p.variances}
 }
 
 func (p *MoG) record() priorRecord {
@@ -146,6 +146,13 @@ func (rec priorRecord) prior() (Prior, error) {
 	return nil, fmt.Errorf("the prior is of unknown kind %q", rec.Kind)
 }
 
+func marshalPrior(p Prior) ([]byte, error) {
+	if err := checkPrior(p); err != nil {
+		return nil, err
+	}
+	return json.Marshal(p.record())
+}
+
 // restorePrior decodes a prior of the given kind into dst.
 func restorePrior[P IMoG | MoG | SMoG, Ptr interface {
 	*P
@@ -166,13 +173,13 @@ func restorePrior[P IMoG | MoG | SMoG, Ptr interface {
 }
 
 // MarshalJSON returns the prior as versioned JSON.
-func (p *IMoG) MarshalJSON() ([]byte, error) { return json.Marshal(p.record()) }
+func (p *IMoG) MarshalJSON() ([]byte, error) { return marshalPrior(p) }
 
 // MarshalJSON returns the prior as versioned JSON.
-func (p *MoG) MarshalJSON() ([]byte, error) { return json.Marshal(p.record()) }
+func (p *MoG) MarshalJSON() ([]byte, error) { return marshalPrior(p) }
 
 // MarshalJSON returns the prior as versioned JSON.
-func (p *SMoG) MarshalJSON() ([]byte, error) { return json.Marshal(p.record()) }
+func (p *SMoG) MarshalJSON() ([]byte, error) { return marshalPrior(p) }
 
 // UnmarshalJSON restores a prior from MarshalJSON's output.
 func (p *IMoG) UnmarshalJSON(data []byte) error { return restorePrior(p, data, "IMoG") }

@@ -3,6 +3,7 @@ package audio
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -149,6 +150,18 @@ func TestCancelled(t *testing.T) {
 	for _, err := range []error{fitting, separating, inverting} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("error %v", err)
+		}
+	}
+}
+
+func TestAnEmptySeparatorGivesErrors(t *testing.T) {
+	s, x := new(Separator), mat.NewDense(10, 2, nil)
+	_, separate := s.Separate(t.Context(), x)
+	_, baseline := s.MinimumL1(t.Context(), x)
+	stream := s.Stream(t.Context(), func(yield func(mat.Matrix, error) bool) { yield(x, nil) }, func(*mat.Dense) error { return nil })
+	for _, text := range []string{fmt.Sprint(separate), fmt.Sprint(baseline), fmt.Sprint(stream), s.String()} {
+		if !strings.Contains(text, "empty") {
+			t.Errorf("an empty separator says %q", text)
 		}
 	}
 }

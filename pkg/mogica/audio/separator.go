@@ -30,6 +30,8 @@ type Separator struct {
 	reduce, reduced *mat.Dense
 }
 
+var errEmpty = errors.New("the separator is empty; make one with Fit, FitStream or NewSeparator")
+
 // NewSeparator returns the separator for the M×D mixing matrix a and recordings
 // at the given rate, as in [Options]. The lengths of a's columns are ignored.
 func NewSeparator(a mat.Matrix, rate float64) (*Separator, error) {
@@ -70,6 +72,9 @@ func (s *Separator) Mixing() *mat.Dense { return mat.DenseCopyOf(s.mixing) }
 
 // String gives the separator's size and mixing matrix.
 func (s *Separator) String() string {
+	if s.mixing == nil {
+		return "empty separator"
+	}
 	m, d := s.mixing.Dims()
 	return fmt.Sprintf("%d sources in %d channels, with the mixing matrix\n%.3f", d, m, mat.Formatted(s.mixing))
 }
@@ -92,6 +97,9 @@ func (s *Separator) Stream(ctx context.Context, x Blocks, write func(sources *ma
 // MinimumL1 is the usual baseline for Separate. At each point of the same transform
 // it takes the sources of least L1 norm that mix to x, with no regard to neighbours.
 func (s *Separator) MinimumL1(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	if s.mixing == nil {
+		return nil, errEmpty
+	}
 	solver, err := l1.New(s.reduced)
 	if err != nil {
 		return nil, err
@@ -118,9 +126,10 @@ type decoder func(sources, z []plane)
 
 func (s *Separator) collect(ctx context.Context, x mat.Matrix, newDecoder func() decoder) (*mat.Dense, error) {
 	var all []float64
-	_, d := s.mixing.Dims()
+	var d int
 	err := s.stream(ctx, oneBlock(x), newDecoder, func(sources *mat.Dense) error {
 		if n, _ := x.Dims(); all == nil {
+			_, d = sources.Dims()
 			all = make([]float64, 0, n*d)
 		}
 		all = append(all, sources.RawMatrix().Data...)
@@ -133,6 +142,9 @@ func (s *Separator) collect(ctx context.Context, x mat.Matrix, newDecoder func()
 }
 
 func (s *Separator) stream(ctx context.Context, x Blocks, newDecoder func() decoder, write func(*mat.Dense) error) error {
+	if s.mixing == nil {
+		return errEmpty
+	}
 	m, d := s.mixing.Dims()
 	workers := make([]*segmentWorker, batchSegments())
 	create := func() *segmentWorker { return s.newWorker(newDecoder()) }

@@ -27,7 +27,11 @@ func NewSpectrogram(x mat.Matrix, rate float64) (*Spectrogram, error) {
 	p := transform.newPlanes(1)[0]
 	var values [maxChannels][]complex128
 	err = eachStretch(oneBlock(x), f, 0, 1, func(part stretch) error {
+		n, _ := x.Dims()
 		for c := range part.rows.M {
+			if values[c] == nil {
+				values[c] = make([]complex128, 0, (n/f.hop()+1)*f.bins())
+			}
 			part.read(transform.signal, 0, c)
 			transform.analyse(p)
 			values[c] = appendFrames(values[c], p, f, (part.n+f.hop()-1)/f.hop())
