@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -13,7 +12,6 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
-	"github.com/mogica/mogica/pkg/mogica/internal/stochastic"
 )
 
 // Model is a product of experts, in coordinates y where it is easy to sample:
@@ -28,9 +26,8 @@ type Model struct {
 
 // NewModel prepares to sample the target. It fails unless the filters have rank M.
 func NewModel(t *Target) (*Model, error) {
-	w, pull := mat.NewDense(t.d, t.m, t.w), mat.NewDense(t.m, t.d, slices.Clone(t.wT))
 	centres, stiffness := t.outlines()
-	stochastic.ScaleColumns(pull, stiffness)
+	w, pull := mat.NewDense(t.d, t.m, t.w), t.pull(stiffness)
 	m := &Model{basis: new(mat.Dense), centre: new(mat.VecDense)}
 	var factor mat.Cholesky
 	var root mat.TriDense

@@ -10,7 +10,6 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
-	"github.com/mogica/mogica/pkg/mogica/internal/stochastic"
 )
 
 const (
@@ -111,14 +110,15 @@ func (m *Model) Gradient() *mat.Dense {
 // Each expert takes a share of the correction in proportion to its stiffness.
 func (t *Target) correct(g *mat.Dense) {
 	_, stiffness := t.outlines()
-	w := mat.NewDense(t.d, t.m, t.w)
-	pull := mat.DenseCopyOf(w.T())
-	excess := kernel.Product(pull, g)
+	excess := kernel.Product(mat.NewDense(t.m, t.d, t.wT), g)
 	for j := range t.m {
 		excess.Set(j, j, excess.At(j, j)+1)
 	}
-	stochastic.ScaleColumns(pull, stiffness)
-	if gram := kernel.Product(pull, w); kernel.InvertSPD(gram.RawMatrix().Data, t.m, []float64{0}) {
-		g.Sub(g, kernel.Product(pull.T(), kernel.Product(gram, excess)))
+	w := mat.NewDense(t.d, t.m, t.w)
+	if gram := kernel.Product(t.pull(stiffness), w); kernel.InvertSPD(gram.RawMatrix().Data, t.m, []float64{0}) {
+		change := kernel.Product(w, kernel.Product(gram, excess))
+		for i, share := range stiffness {
+			floats.AddScaled(g.RawRowView(i), -share, change.RawRowView(i))
+		}
 	}
 }

@@ -2,12 +2,14 @@ package hmc
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/blur"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/stochastic"
 )
 
 // Target is the unnormalised density Π_i p_i(w_i·x). It is safe for concurrent use.
@@ -36,6 +38,13 @@ func (t *Target) outlines() (centres, stiffness []float64) {
 		centres[i], stiffness[i] = e.Outline()
 	}
 	return centres, stiffness
+}
+
+// pull returns Wᵀ with each column times its expert's stiffness.
+func (t *Target) pull(stiffness []float64) *mat.Dense {
+	pull := mat.NewDense(t.m, t.d, slices.Clone(t.wT))
+	stochastic.ScaleColumns(pull, stiffness)
+	return pull
 }
 
 // Job returns the scratch memory that any method on one block needs, and the
