@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"golang.org/x/image/vector"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -91,7 +92,23 @@ func (c canvas) thin(points []vg.Point) []vg.Point {
 }
 
 func (c canvas) fill(ink color.NRGBA, corners ...vg.Point) {
-	c.FillPolygon(ink, c.ClipPolygonXY(corners))
+	corners = c.ClipPolygonXY(corners)
+	if c.pixels == nil || len(corners) < 1000 {
+		c.FillPolygon(ink, corners)
+		return
+	}
+	// The canvas's own rasteriser takes many seconds over a long, jagged outline.
+	size := c.pixels.Rect.Size()
+	outline := vector.NewRasterizer(size.X, size.Y)
+	for i, p := range corners {
+		if x, y := float32(p.X.Dots(c.dpi)), float32(float64(size.Y)-p.Y.Dots(c.dpi)); i == 0 {
+			outline.MoveTo(x, y)
+		} else {
+			outline.LineTo(x, y)
+		}
+	}
+	outline.ClosePath()
+	outline.Draw(c.pixels, c.pixels.Rect, image.NewUniform(ink), image.Point{})
 }
 
 func corners(r vg.Rectangle) []vg.Point {

@@ -11,6 +11,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
 	"github.com/google/renameio/v2/maybe"
+
 	"github.com/mogica/mogica/data/dataset"
 )
 
@@ -39,10 +40,11 @@ func csvRows(df dataframe.DataFrame, names, header []string) [][]string {
 	for i := range rows {
 		rows[i] = make([]string, len(header))
 	}
+	from, to, types := indexOf(df.Names()), indexOf(header), df.Types()
 	for _, name := range names {
-		col, j := df.Col(name), slices.Index(header, name)
+		col, j := from[name], to[name]
 		for i := range rows {
-			switch e := col.Elem(i); col.Type() {
+			switch e := df.Elem(i, col); types[col] {
 			case series.Float:
 				rows[i][j] = strconv.FormatFloat(e.Float(), 'g', -1, 64)
 			case series.String:
@@ -68,13 +70,10 @@ func (f *Figure) records() [][]string {
 	var header []string
 	for _, p := range f.leaves() {
 		for _, l := range p.layers {
-			for _, name := range l.used() {
-				if !slices.Contains(header, name) {
-					header = append(header, name)
-				}
-			}
+			header = append(header, l.used()...)
 		}
 	}
+	header = unique(header)
 	if len(f.layers) == 1 {
 		return append([][]string{guarded(header)}, csvRows(f.layers[0].df, header, header)...)
 	}

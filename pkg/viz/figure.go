@@ -95,9 +95,6 @@ func (f *Figure) Add(others ...*Figure) *Figure {
 // ShareAxes gives all panels the same ranges on both axes.
 func (f *Figure) ShareAxes() *Figure { f.shareX, f.shareY = true, true; return f }
 
-// ShareX gives all panels the same horizontal range.
-func (f *Figure) ShareX() *Figure { f.shareX = true; return f }
-
 // ShareY gives all panels the same vertical range.
 func (f *Figure) ShareY() *Figure { f.shareY = true; return f }
 
@@ -181,9 +178,6 @@ func (f *Figure) Err(column string) *Figure { return f.last(func(l *layer) { l.s
 func (f *Figure) Band(low, high string) *Figure {
 	return f.last(func(l *layer) { l.lo, l.hi = low, high })
 }
-
-// Text writes a column's values beside the points of the last [Scatter] or [Line].
-func (f *Figure) Text(column string) *Figure { return f.last(func(l *layer) { l.text = column }) }
 
 // SameScale draws all of the last [Traces] or [Tiles] on one scale.
 func (f *Figure) SameScale() *Figure { return f.last(func(l *layer) { l.sameScale = true }) }

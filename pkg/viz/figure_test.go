@@ -77,6 +77,19 @@ func TestPicturesPutValuesWhereTheAxesSay(t *testing.T) {
 	}
 }
 
+func TestALongJaggedBandLiesBetweenItsEdges(t *testing.T) {
+	const n = 100_000
+	lo, hi := mat.Col(nil, 0, noise(n, 1)), Linspace(2, 4, n)
+	for i, v := range lo {
+		lo[i] = 0.5 * math.Tanh(v)
+	}
+	df := Frame(Col("t", Linspace(0, 10, n)), Col("lo", lo), Col("hi", hi))
+	f := Line(df, "t", "hi").Band("lo", "hi").YRange(-1, 8)
+	if inside, outside := inkAt(f, 1.3, 1.3), inkAt(f, 1.3, 5.3); inside.R > 230 || inside.B < inside.R+20 || outside != white {
+		t.Errorf("the ink is %v inside the band and %v outside", inside, outside)
+	}
+}
+
 func TestContoursFollowCircles(t *testing.T) {
 	xs := Linspace(-2, 2, 81)
 	df := FromGrid("x", xs, "y", xs, "z", math.Hypot)

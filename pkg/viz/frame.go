@@ -135,22 +135,26 @@ func Stack(name string, labels []string, frames ...dataframe.DataFrame) datafram
 	if len(labels) != len(frames) || len(frames) == 0 {
 		return badFrame("%d labels for %d frames", len(labels), len(frames))
 	}
-	var all dataframe.DataFrame
+	parts := make([]dataframe.DataFrame, len(frames))
 	for i, df := range frames {
-		df = df.Mutate(Col(name, slices.Repeat(labels[i:i+1], df.Nrow())))
-		switch {
+		parts[i] = df.Mutate(Col(name, slices.Repeat(labels[i:i+1], df.Nrow())))
+		switch df, first := parts[i], parts[0]; {
 		case df.Err != nil:
 			return df
-		case i == 0:
-			all = df
-		case !slices.Equal(df.Names(), all.Names()) || !slices.Equal(df.Types(), all.Types()):
+		case !slices.Equal(df.Names(), first.Names()) || !slices.Equal(df.Types(), first.Types()):
 			return badFrame("frame %q has columns %q %v, but %q has %q %v",
-				labels[i], df.Names(), df.Types(), labels[0], all.Names(), all.Types())
-		default:
-			all = all.RBind(df)
+				labels[i], df.Names(), df.Types(), labels[0], first.Names(), first.Types())
 		}
 	}
-	return all
+	return bind(parts)
+}
+
+// bind joins frames by halves, since each join copies both sides.
+func bind(frames []dataframe.DataFrame) dataframe.DataFrame {
+	if len(frames) == 1 {
+		return frames[0]
+	}
+	return bind(frames[:len(frames)/2]).RBind(bind(frames[len(frames)/2:]))
 }
 
 // Values returns a numeric column. It panics if there is none of that name.
@@ -182,57 +186,3 @@ func Times(n int, rate float64) []float64 {
 	}
 	return t
 }
-
-func column(df dataframe.DataFrame, name string) (series.Series, error) {
-	if df.Err != nil {
-		return series.Series{}, df.Err
-	}
-	if !slices.Contains(df.Names(), name) {
-		return series.Series{}, fmt.Errorf("no column %q: the frame has %q", name, df.Names())
-	}
-	return df.Col(name), nil
-}
-
-func numbers(df dataframe.DataFrame, name string) ([]float64, error) {
-	s, err := column(df, name)
-	if err != nil {
-		return nil, err
-	}
-	if s.Type() == series.String {
-		return nil, fmt.Errorf("column %q holds text, not numbers", name)
-	}
-	return s.Float(), nil
-}
-
-// numericNames lists the columns of numbers, apart from those in except.
-func numericNames(df dataframe.DataFrame, except ...string) []string {
-	var names []string
-	types := df.Types()
-	for j, name := range df.Names() {
-		if (types[j] == series.Float || types[j] == series.Int) && !slices.Contains(except, name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// texts returns a column as a reader would see it.
-func texts(s series.Series) []string {
-	out := make([]string, s.Len())
-	for i := range out {
-		out[i] = cellText(s.Elem(i))
-	}
-	return out
-}
-
-func cellText(e series.Element) string {
-	if e.Type() == series.Float {
-		return number(e.Float())
-	}
-	return e.String()
-}
-
-// number formats v with six significant digits, so that only zero reads as 0.
-func number(v float64) string { return fmt.Sprintf("%.6g", v) }
-
-func finite(v float64) bool { return v-v == 0 }

@@ -17,7 +17,6 @@ type layer struct {
 
 	label, by      string
 	spread, lo, hi string // columns of error bars and bands
-	text           string // column of labels beside points
 	color          Color
 	dashed         bool
 	markers        bool
@@ -25,26 +24,21 @@ type layer struct {
 	groups, errors bool // whether By, and Err and Band, apply
 }
 
-func (l *layer) numbers() ([][]float64, error) {
-	cols := make([][]float64, len(l.cols))
-	for j, name := range l.cols {
-		var err error
-		if cols[j], err = numbers(l.df, name); err != nil {
-			return nil, err
-		}
-	}
-	return cols, nil
-}
+func (l *layer) numbers() ([][]float64, error) { return numberColumns(l.df, l.cols) }
 
 // used lists the columns that the layer draws from.
 func (l *layer) used() []string {
-	var names []string
-	for _, name := range slices.Concat(l.cols, []string{l.by, l.spread, l.lo, l.hi, l.text}) {
-		if name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
+	return unique(slices.Concat(l.cols, []string{l.by, l.spread, l.lo, l.hi}))
+}
+
+// unique returns the names without blanks and repeats.
+func unique(names []string) []string {
+	seen := map[string]bool{"": true}
+	return slices.DeleteFunc(names, func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
 }
 
 // check finds the mistakes that every kind of layer can hold.
@@ -56,16 +50,11 @@ func (l *layer) check() error {
 		return errors.New("the frame has no rows")
 	case l.by != "" && !l.groups:
 		return errors.New("only Line, Scatter, Bars, Histogram and Contour can be followed by By")
-	case l.spread+l.lo+l.hi+l.text != "" && !l.errors:
-		return errors.New("only Line, Scatter and Bars can be followed by Err, Band or Text")
+	case l.spread+l.lo+l.hi != "" && !l.errors:
+		return errors.New("only Line, Scatter and Bars can be followed by Err or Band")
 	}
-	for _, name := range l.used() {
-		if !slices.Contains(l.df.Names(), name) {
-			_, err := column(l.df, name)
-			return err
-		}
-	}
-	return nil
+	_, err := locate(l.df, l.used())
+	return err
 }
 
 // A group is the rows that share one value of the By column.
@@ -110,11 +99,11 @@ func joinLabels(a, b string) string {
 }
 
 // pick returns the group's share of a column, which may be absent.
-func pick[T any](g group, values []T) []T {
+func pick(g group, values []float64) []float64 {
 	if g.rows == nil || values == nil {
 		return values
 	}
-	out := make([]T, len(g.rows))
+	out := make([]float64, len(g.rows))
 	for i, row := range g.rows {
 		out[i] = values[row]
 	}

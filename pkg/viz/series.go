@@ -53,7 +53,6 @@ func seriesFigure(df dataframe.DataFrame, x string, ys []string, kind seriesKind
 type curve struct {
 	label        string
 	x, y, lo, hi []float64
-	text         []string
 }
 
 // positions reads a column as places along an axis.
@@ -92,10 +91,6 @@ func (l *layer) curves(p *panel, categories bool) ([]curve, error) {
 		return nil, errors.New("the frame has no numeric column to draw")
 	}
 	xs := positions(l.df.Col(l.cols[0]), &p.x, categories)
-	var text []string
-	if l.text != "" {
-		text = texts(l.df.Col(l.text))
-	}
 	var curves []curve
 	for _, name := range l.cols[1:] {
 		ys := positions(l.df.Col(name), &p.y, false)
@@ -107,7 +102,7 @@ func (l *layer) curves(p *panel, categories bool) ([]curve, error) {
 			name = ""
 		}
 		for _, g := range groups {
-			curves = append(curves, curve{joinLabels(g.label, name), pick(g, xs), pick(g, ys), pick(g, lo), pick(g, hi), pick(g, text)})
+			curves = append(curves, curve{joinLabels(g.label, name), pick(g, xs), pick(g, ys), pick(g, lo), pick(g, hi)})
 		}
 	}
 	if p.y.names != nil {
@@ -203,7 +198,6 @@ func (c curve) paintLine(v view, s style, l *layer) {
 			}
 		}
 	}
-	c.paintText(v)
 }
 
 func (c curve) paintBand(v view, s style) {
@@ -232,20 +226,6 @@ func (c curve) paintErrors(v view, s style) {
 	}
 }
 
-// paintText writes each label on the side of its point that has more room.
-func (c curve) paintText(v view) {
-	for i, text := range c.text {
-		at, t := v.at(c.x[i], c.y[i]), caption{text: shorten(text, 40), size: tickSize}
-		if !v.Contains(at) {
-			continue
-		}
-		if at.X += gap + 1; at.X+textWidth(t.text, t.size) > v.Max.X {
-			at.X, t.align = at.X-2*(gap+1), 1
-		}
-		v.write(t, at, inks[Black])
-	}
-}
-
 // paintDots sizes the points for a layer that has total of them.
 func (c curve) paintDots(v view, s style, total int) {
 	c.paintErrors(v, s)
@@ -266,7 +246,6 @@ func (c curve) paintDots(v view, s style, total int) {
 			}
 		}
 	}
-	c.paintText(v)
 }
 
 func (c curve) paintBars(v view, s style, width float64) {
@@ -276,5 +255,4 @@ func (c curve) paintBars(v view, s style, width float64) {
 		}
 	}
 	c.paintErrors(v, style{color: inks[Black]})
-	c.paintText(v)
 }
