@@ -62,15 +62,15 @@ func newLloyd(data *kernel.Data, k int, spread float64) *lloyd {
 func (l *lloyd) step(next, centres []float64) (float64, error) {
 	f := newFinder(centres, l.m)
 	job := f.job()
-	job.Sum = make([]float64, len(l.sums)+1)
+	job.Sum = make([]float64, len(l.sums))
 	each(l.data, job, func(w *kernel.Worker, b kernel.Block) {
-		index, excess := f.nearest(w.Scratch, b.X)
-		kernel.Outer(w.Sum[len(l.sums):], excess, b.Weights)
-		l.relabel(w.Sum[:len(l.sums)], b, index, w.Scratch[2*width:])
+		index, _ := f.nearest(w.Scratch, b.X)
+		l.relabel(w.Sum, b, index, w.Scratch[2*width:])
 	})
-	floats.Add(l.sums, job.Sum[:len(l.sums)])
+	floats.Add(l.sums, job.Sum)
 	l.recentre(next, centres)
-	distance := l.spread + job.Sum[len(l.sums)]/l.data.TotalWeight()
+	points, weights, _ := l.split(l.sums)
+	distance := l.spread + (floats.Dot(f.slopes, points)+floats.Dot(f.offsets, weights))/l.data.TotalWeight()
 	return -math.Log(max(distance, 1e-15*l.spread, 0x1p-1000)), nil
 }
 

@@ -93,12 +93,15 @@ func (m Mixture) Rand(rng *rand.Rand) float64 {
 func Pick(weights []float64, rng *rand.Rand) int {
 	u, last := rng.Float64(), 0
 	for k, w := range weights {
+		// This compiles without a branch. Leaving early would be one that cannot be predicted.
+		pick := last
 		if w > 0 {
-			last = k
+			pick = k
 		}
-		if u -= w; u < 0 {
-			break
+		if u >= 0 {
+			last = pick
 		}
+		u -= w
 	}
 	return last
 }
