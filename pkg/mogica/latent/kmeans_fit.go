@@ -26,7 +26,7 @@ type KMeansOptions struct {
 	Starts     int       // the number of seedings to search; 0 means 6, or 4 with many clusters
 	Seed       uint64
 	MaxIter    int     // 0 means 5000
-	Tol        float64 // the share of the inertia that is not worth gaining; 0 means 1e-5
+	Tol        float64 // the share of the inertia that is not worth gaining; 0 means 1e-6
 	Progress   func(Progress)
 }
 
@@ -36,7 +36,7 @@ type KMeansOptions struct {
 // It races several greedy k-means++ seedings, on a sample if the data are large,
 // moves centres out of poor optima, and refines the best on all the rows.
 func FitKMeans(ctx context.Context, x mat.Matrix, o KMeansOptions) (*KMeans, error) {
-	control := fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: cmp.Or(o.Tol, 1e-5), Starts: o.Starts, Progress: o.Progress}
+	control := fit.Control{Seed: o.Seed, MaxIter: o.MaxIter, Tol: cmp.Or(o.Tol, 1e-6), Starts: o.Starts, Progress: o.Progress}
 	t, err := readTable(x, o.Weights, needs{complete: true})
 	if err = cmp.Or(err, control.Check()); err != nil {
 		return nil, err
