@@ -3,7 +3,6 @@ package latent
 import (
 	"context"
 	"math"
-	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -22,62 +21,73 @@ type density struct {
 	whiteners []float64 // the inverses of the roots, times unit
 	// unit is a power of two near the least pivot. It keeps distances finite
 	// however small the variances are.
-	unit       float64
-	precisions func() []float64 // the inverses of the covariances, times unit², made when first needed
-	logNorms   []float64        // for each component, ln of its density at its mean
+	unit     float64
+	logNorms []float64 // for each component, ln of its density at its mean
+	squares  []float64 // the precisions, made when first needed
+	squared  sync.Once
 }
 
 func newDensity(g *gaussians) *density {
-	d := &density{gaussians: g, whiteners: make([]float64, len(g.roots))}
-	d.precisions = sync.OnceValue(d.squareWhiteners)
-	d.logNorms = make([]float64, len(g.weights))
-	least := math.Inf(1)
-	for k := range g.weights {
-		logNorm, pivot := g.logNorm(k)
-		d.logNorms[k], least = logNorm, min(least, pivot)
-	}
-	d.unit = math.Ldexp(1, math.Ilogb(least))
-	g.eachMatrix(len(g.roots)/g.size(), func(k int) { d.invert(g.of(d.whiteners, k), g.root(k)) })
+	d := emptyDensity(g)
+	d.update()
 	return d
 }
 
-// invert fills in a whitener, with zeros for the pivots of 0.
-func (d *density) invert(whitener, root []float64) {
-	for i := range d.m {
-		row, from := d.lower(whitener, i), d.lower(root, i)
-		last := len(row) - 1
-		if from[last] == 0 {
-			continue
+// emptyDensity returns a density that needs an update before it is used.
+func emptyDensity(g *gaussians) *density {
+	return &density{gaussians: g, whiteners: make([]float64, len(g.roots)), logNorms: make([]float64, len(g.weights))}
+}
+
+// update brings the density into line with its parameters.
+func (d *density) update() {
+	d.squared = sync.Once{}
+	least := math.Inf(1)
+	for k := range d.weights {
+		logNorm, pivot := d.logNorm(k)
+		d.logNorms[k], least = logNorm, min(least, pivot)
+	}
+	d.unit = math.Ldexp(1, math.Ilogb(least))
+	if d.family.dense() {
+		d.eachMatrix(len(d.roots)/d.size(), func(k int) { invertLower(d.of(d.whiteners, k), d.root(k), d.m, d.unit) })
+		return
+	}
+	for j, pivot := range d.roots {
+		if d.whiteners[j] = 0; pivot > 0 {
+			d.whiteners[j] = d.unit / pivot
 		}
-		for j, l := range from[:last] {
-			floats.AddScaled(row[:j+1], -l/from[last], d.lower(whitener, j))
-		}
-		row[last] = d.unit / from[last]
 	}
 }
 
-// squareWhiteners returns the precisions.
-func (d *density) squareWhiteners() []float64 {
-	m, precisions := d.m, make([]float64, len(d.whiteners))
+// precisions returns the inverses of the covariances, times unit².
+func (d *density) precisions() []float64 {
+	d.squared.Do(d.squareWhiteners)
+	return d.squares
+}
+
+func (d *density) squareWhiteners() {
+	m := d.m
+	d.squares = zeroed(d.squares, len(d.whiteners))
 	if !d.family.dense() {
-		return floats.MulTo(precisions, d.whiteners, d.whiteners)
+		floats.MulTo(d.squares, d.whiteners, d.whiteners)
+		return
 	}
-	for k := range len(precisions) / d.size() {
-		precision := d.of(precisions, k)
+	for k := range len(d.squares) / d.size() {
+		precision := d.of(d.squares, k)
 		for i := range m {
 			row := d.lower(d.of(d.whiteners, k), i)
 			for j, u := range row {
-				floats.AddScaled(precision[j*m+j:j*m+i+1], u, row[j:])
+				for t, v := range row[j:] {
+					precision[j*m+j+t] += u * v
+				}
 			}
 		}
 		kernel.Mirror(precision, m)
 	}
-	return precisions
 }
 
-// fused returns the mixture for the fused loop on rows centred at origin, or
-// false if that would lose more than about six digits.
-func (d *density) fused(origin []float64) (kernel.Mixture, bool) {
+// fused returns the mixture for the fused loop on rows centred at origin, or false
+// if that would lose more than about six digits. It may reuse the memory of coef.
+func (d *density) fused(origin, coef []float64) (kernel.Mixture, bool) {
 	mixture := kernel.Mixture{Features: kernel.Diagonal}
 	if d.family.dense() {
 		mixture.Features = kernel.Full
@@ -86,7 +96,7 @@ func (d *density) fused(origin []float64) (kernel.Mixture, bool) {
 		return mixture, false
 	}
 	f := mixture.Features.Len(d.m)
-	mixture.Coef = make([]float64, len(d.weights)*f)
+	mixture.Coef = zeroed(coef, len(d.weights)*f)
 	offset, precision := make([]float64, d.m), make([]float64, d.size())
 	for k, weight := range d.weights {
 		floats.SubTo(offset, d.mean(k), origin)
@@ -117,34 +127,18 @@ func (d *density) cancels(origin []float64) bool {
 	return false
 }
 
-// fusedIfFaster is fused, but also reports false if the components are too few
-// to repay forming the products of the columns.
-func (d *density) fusedIfFaster(origin []float64) (kernel.Mixture, bool) {
-	if d.family.dense() && d.m >= 16 && len(d.weights) <= d.m/7 {
-		return kernel.Mixture{}, false
-	}
-	return d.fused(origin)
+// directIsFaster reports whether the columns are too many, or the components too
+// few, to repay forming the products of the columns.
+func (d *density) directIsFaster() bool {
+	return d.wide() || d.family.dense() && d.m >= 16 && len(d.weights) <= d.m/7
 }
 
 // eachPosterior calls body, which may be nil, with the log-densities and the
 // responsibilities of every block, and returns the total log-density. It may
 // start again, so the body must not accumulate.
 func (d *density) eachPosterior(rows kernel.Rows, body func(b kernel.Block, logProb, resp []float64)) (float64, error) {
-	job := kernel.Job{Sum: make([]float64, 1)}
-	origin := d.centre()
-	if mixture, ok := d.fusedIfFaster(origin); ok {
-		data := kernel.View(rows, origin, nil)
-		if body == nil {
-			job.Sum[0], _ = mixture.LogLikelihood(context.Background(), data, nil) // fails only if cancelled
-		} else {
-			_ = mixture.Each(context.Background(), data, job, func(w *kernel.Worker, b kernel.Block, p *kernel.Posterior) {
-				w.Sum[0] += floats.Dot(p.LogProb, b.Weights)
-				body(b, p.LogProb, p.Resp(0, len(d.weights)))
-			})
-		}
-		if finite(job.Sum[0]) {
-			return job.Sum[0], nil
-		}
+	if total, ok := d.eachFused(rows, body); ok {
+		return total, nil
 	}
 	return d.eachChecked(rows, func(b kernel.Block, p *posterior) {
 		if body != nil {
@@ -153,26 +147,42 @@ func (d *density) eachPosterior(rows kernel.Rows, body func(b kernel.Block, logP
 	})
 }
 
+// eachFused is eachPosterior by the fused loop, or false if the direct way is needed.
+func (d *density) eachFused(rows kernel.Rows, body func(b kernel.Block, logProb, resp []float64)) (float64, bool) {
+	if d.directIsFaster() {
+		return 0, false
+	}
+	origin := d.centre()
+	mixture, ok := d.fused(origin, nil)
+	if !ok {
+		return 0, false
+	}
+	job := kernel.Job{Sum: make([]float64, 1)}
+	_ = mixture.Each(context.Background(), kernel.View(rows, origin, nil), job, func(w *kernel.Worker, b kernel.Block, p *kernel.Posterior) { // fails only if cancelled
+		if w.Sum[0] += floats.Dot(p.LogProb, b.Weights); body != nil {
+			body(b, p.LogProb, p.Resp(0, len(d.weights)))
+		}
+	})
+	return job.Sum[0], finite(job.Sum[0])
+}
+
 // eachChecked is eachDirect for rows that have not been checked. It returns the
 // total log-density, which can be −Inf when the variances are tiny. It may start again.
 func (d *density) eachChecked(rows kernel.Rows, body func(b kernel.Block, p *posterior)) (float64, error) {
-	total := make([]float64, 1)
+	var total float64
 	for _, missing := range []bool{false, true} {
-		d.eachDirect(rows, missing, total, func(sum []float64, b kernel.Block, p *posterior) {
-			sum[0] += floats.Dot(p.logProb[:b.N], b.Weights[:b.N])
-			body(b, p)
-		})
-		if finite(total[0]) {
-			return total[0], nil
+		total = d.eachDirect(rows, missing, kernel.Job{Sum: make([]float64, 1)}, func(_ *kernel.Worker, b kernel.Block, p *posterior) { body(b, p) })
+		if finite(total) {
+			return total, nil
 		}
 		if err := check.FiniteOrMissing(rows); err != nil {
 			return 0, err
 		}
 	}
-	if math.IsNaN(total[0]) {
+	if math.IsNaN(total) {
 		return 0, errOverflow
 	}
-	return total[0], nil
+	return total, nil
 }
 
 // logProb returns the log-density of one point without the cost of a block.
@@ -184,7 +194,9 @@ func (d *density) logProb(x []float64) float64 {
 		}
 		return total
 	}
-	terms, residual := slices.Clone(d.logNorms), make([]float64, d.m)
+	// Small models need no memory from the heap.
+	var few [2][64]float64
+	terms, residual := append(few[0][:0], d.logNorms...), append(few[1][:0], x...)
 	for k, weight := range d.weights {
 		terms[k] += math.Log(weight) - d.squaredLength(k, floats.SubTo(residual, x, d.mean(k)))/2
 	}

@@ -35,6 +35,7 @@ type sample struct {
 	// scatter is Σw·zzᵀ over centred, if it is known. Components that share a
 	// covariance then need no products of columns in the loop.
 	scatter []float64
+	sum     []float64 // Σw·z, beside scatter
 }
 
 // newSample prepares rows, which are the table's or a sketch of them, for k components.
@@ -62,80 +63,130 @@ func newSample(t *table, rows kernel.Rows, family Family, k int) *sample {
 	offset := floats.SubTo(make([]float64, t.M), t.mean, s.origin)
 	shape{family, t.M}.addOuter(s.scatter, 1, offset, offset)
 	floats.Scale(s.total, s.scatter)
+	s.sum = floats.ScaleTo(offset, s.total, offset)
 	return s
 }
 
-// expect is the E step.
-func (s *sample) expect(d *density) statistics {
-	stats := statistics{d.shape, make([]float64, 1+len(d.weights)*(1+d.m+d.size()))}
-	if s.complete.N > 0 {
-		s.expectComplete(stats, d)
+// expectation makes E steps with one density, in memory that it keeps between them.
+type expectation struct {
+	density    *density
+	stats      statistics
+	coef, sums []float64 // of the loop over the rows
+}
+
+func newExpectation(d *density) *expectation {
+	return &expectation{density: d, stats: statistics{d.shape, make([]float64, 1+len(d.weights)*(1+d.m+d.size()))}}
+}
+
+// expect is the E step. Its result is valid until the next.
+func (e *expectation) expect(s *sample) statistics {
+	clear(e.stats.sums)
+	switch {
+	case s.complete.N == 0 || e.addFused(s):
+	case e.density.wide():
+		e.addWide(s.complete, s.centred.TotalWeight())
+	default:
+		e.addDirect(s.complete, false)
 	}
 	if s.incomplete.N > 0 {
-		expectDirect(stats, d, s.incomplete, true)
+		e.addDirect(s.incomplete, true)
 	}
-	return stats
+	return e.stats
 }
 
-func (s *sample) expectComplete(stats statistics, d *density) {
-	wide, fused := d.family.dense() && d.m >= wideColumns, d.fusedIfFaster
-	if s.scatter != nil {
-		fused = d.fused
-	}
-	if s.scatter != nil || !wide {
-		if mixture, ok := fused(s.origin); ok {
-			s.expectFused(stats, d, mixture)
-			return
+// logLikelihood returns the total for the sample, and skips the sums where they are costly.
+func (e *expectation) logLikelihood(s *sample) float64 {
+	if s.scatter == nil && s.incomplete.N == 0 {
+		if total, err := e.density.eachPosterior(s.complete, nil); err == nil {
+			return total
 		}
 	}
-	if wide {
-		s.expectWide(stats, d)
-	} else {
-		expectDirect(stats, d, s.complete, false)
-	}
+	return e.expect(s).logLikelihood()
 }
 
-func (s *sample) expectFused(stats statistics, d *density, mixture kernel.Mixture) {
+// addFused adds the sums of the complete rows, or reports that the direct way is needed.
+func (e *expectation) addFused(s *sample) bool {
+	d := e.density
+	if s.scatter == nil && d.directIsFaster() {
+		return false
+	}
+	mixture, ok := d.fused(s.origin, e.coef)
+	if !ok {
+		return false
+	}
 	k, m := len(d.weights), d.m
-	if s.scatter != nil {
-		linear := kernel.Mixture{Features: kernel.Linear}
-		for coef := range slices.Chunk(mixture.Coef, len(mixture.Coef)/k) {
-			linear.Coef = append(linear.Coef, coef[:1+m]...)
+	if e.coef = mixture.Coef; s.scatter != nil {
+		mixture = kernel.Mixture{Features: kernel.Linear, Coef: e.coef[:0]}
+		for coef := range slices.Chunk(e.coef, len(e.coef)/k) {
+			mixture.Coef = append(mixture.Coef, coef[:1+m]...)
 		}
-		mixture = linear
-		_, _, second := stats.of(0)
+		_, _, second := e.stats.of(0)
 		copy(second, s.scatter)
-		stats.sums[0] = -floats.Dot(d.precisions(), s.scatter) / d.unit / d.unit / 2
+		e.stats.sums[0] = -floats.Dot(d.precisions(), s.scatter) / d.unit / d.unit / 2
 	}
-	sums := make([]float64, len(mixture.Coef))
-	logLikelihood, _ := mixture.LogLikelihood(context.Background(), s.centred, sums) // fails only if cancelled
-	stats.sums[0] += logLikelihood
+	e.sums = zeroed(e.sums, len(mixture.Coef))
+	if k == 1 && s.scatter != nil { // every row belongs to it, so the sums are known
+		e.sums[0] = s.total
+		copy(e.sums[1:], s.sum)
+		e.stats.sums[0] += floats.Dot(mixture.Coef, e.sums)
+	} else {
+		logLikelihood, _ := mixture.LogLikelihood(context.Background(), s.centred, e.sums) // fails only if cancelled
+		e.stats.sums[0] += logLikelihood
+	}
 	offset, midway := make([]float64, m), make([]float64, m)
 	for c := range k {
-		count, first, second := stats.of(c)
-		count[0] = mixture.Features.Moments(part(sums, c, len(sums)/k), first, second)
+		count, first, second := e.stats.of(c)
+		count[0] = mixture.Features.Moments(part(e.sums, c, len(e.sums)/k), first, second)
 		// Move the sums from the origin to the component's mean.
 		floats.SubTo(offset, d.mean(c), s.origin)
 		floats.AddScaledTo(midway, first, -count[0]/2, offset)
 		d.addOuter(second, -2, midway, offset)
 		floats.AddScaled(first, -count[0], offset)
 	}
+	return true
 }
 
-// expectDirect adds the sums of rows to stats.
-func expectDirect(stats statistics, d *density, rows kernel.Rows, missing bool) {
-	own := statistics{d.shape, make([]float64, len(stats.sums))}
-	d.eachDirect(rows, missing, own.sums, func(sum []float64, b kernel.Block, p *posterior) {
-		sum[0] += floats.Dot(p.logProb[:b.N], b.Weights[:b.N])
+// negligible is a responsibility too small to change the sums, as a share of the
+// component's weight.
+const negligible = 1e-13
+
+// addWide adds the sums of complete rows with the given total weight. Each
+// component sums only the rows for which it is responsible.
+func (e *expectation) addWide(rows kernel.Rows, total float64) {
+	d, moments := e.density, kernel.Moments{M: rows.M}
+	k, size := len(d.weights), moments.Len()
+	e.sums = zeroed(e.sums, k*size+1)
+	least := negligible * total / float64(rows.N)
+	job := kernel.Job{Cost: k * moments.Cost(), Scratch: moments.Scratch() * width, Sum: e.sums}
+	e.stats.sums[0] += d.eachDirect(rows, false, job, func(w *kernel.Worker, b kernel.Block, p *posterior) {
+		members := rows.Slice(b.Start, b.Start+b.N)
+		for c, weight := range d.weights {
+			members.Weights = kernel.Row(p.resp, c)
+			kernel.Times(members.Weights, members.Weights, b.Weights)
+			moments.Add(part(w.Sum, c, size), members, d.mean(c), weight*least, w.Scratch)
+		}
+	})
+	d.eachMatrix(k, func(c int) {
+		count, first, second := e.stats.of(c)
+		count[0] += moments.Unpack(first, second, part(e.sums, c, size))
+	})
+}
+
+// addDirect adds the sums of rows, which may have NaN only if missing is true.
+func (e *expectation) addDirect(rows kernel.Rows, missing bool) {
+	d, n := e.density, len(e.stats.sums)
+	e.sums = zeroed(e.sums, n+1)
+	job := kernel.Job{Cost: len(d.weights) * (d.size()/2 + 12*d.m + 20), Sum: e.sums}
+	e.stats.sums[0] += d.eachDirect(rows, missing, job, func(w *kernel.Worker, b kernel.Block, p *posterior) {
 		for c := range d.weights {
-			count, first, second := statistics{d.shape, sum}.of(c)
+			count, first, second := statistics{d.shape, w.Sum}.of(c)
 			weights, residuals := kernel.Row(p.resp, c), p.residuals
 			if missing {
 				residuals = part(residuals, c, d.m*width)
 			} else {
 				d.subtract(residuals, b.X, c)
 			}
-			floats.Mul(weights, b.Weights)
+			kernel.Times(weights, weights, b.Weights)
 			clear(weights[b.N:])
 			count[0] += floats.Sum(weights)
 			kernel.Outer(first, weights, residuals)
@@ -143,14 +194,15 @@ func expectDirect(stats statistics, d *density, rows kernel.Rows, missing bool) 
 				kernel.Times(p.spare, residuals, weights)
 				kernel.SymOuter(second, p.spare, residuals)
 			} else {
-				kernel.Outer(second, weights, floats.MulTo(p.spare, residuals, residuals))
+				kernel.Times(p.spare, residuals, residuals)
+				kernel.Outer(second, weights, p.spare)
 			}
 			p.gaps.addUncertainty(d, c, second, weights)
 		}
 	})
 	for c := 0; c < len(d.weights) && d.family.dense(); c++ {
-		_, _, second := own.of(c)
+		_, _, second := statistics{d.shape, e.sums}.of(c)
 		kernel.Mirror(second, d.m)
 	}
-	floats.Add(stats.sums, own.sums)
+	floats.Add(e.stats.sums, e.sums[:n])
 }

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/em"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
@@ -194,7 +195,7 @@ func (f *faFitter) search(ctx context.Context, k int) (*factors, error) {
 	if f.table.missing {
 		control.Progress = nil // this is only the start
 	}
-	noise, status, err := refine(ctx, c.step(fineLoadings), c.search(ctx, control), control, false, func(score float64) float64 { return score + c.logJacobian })
+	noise, status, err := refine(ctx, c.step(fineLoadings), c.search(ctx, control), control, em.Options{}, func(score float64) float64 { return score + c.logJacobian })
 	if err != nil {
 		return nil, err
 	}
@@ -251,7 +252,7 @@ func (f *faFitter) expected(model *factors) (score float64, mean, second []float
 	}
 	g := &gaussians{shape: s, weights: []float64{1}, means: model.mean, roots: make([]float64, s.size())}
 	s.factor(g.roots, model.covariance(), floats.ScaleTo(make([]float64, t.M), 1e-6, f.floors))
-	stats := f.sample.expect(newDensity(g))
+	stats := newExpectation(newDensity(g)).expect(f.sample)
 	floats.Scale(1/t.total, stats.sums)
 	_, first, second := stats.of(0)
 	floats.Add(first, model.mean)

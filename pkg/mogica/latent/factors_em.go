@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/em"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
@@ -180,7 +181,7 @@ func (ff *factorFitter) refine(ctx context.Context, start *factors, c fit.Contro
 		ff.pack(next[:0], better)
 		return score, nil
 	}
-	params, status, err := refine(ctx, step, ff.pack(nil, start), c, false, unchanged)
+	params, status, err := refine(ctx, step, ff.pack(nil, start), c, em.Options{}, unchanged)
 	if err != nil {
 		return nil, err
 	}

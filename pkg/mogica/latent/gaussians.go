@@ -68,19 +68,28 @@ func (s shape) diag(j int) int {
 
 // addOuter adds alpha·(abᵀ + baᵀ)/2 to dst.
 func (s shape) addOuter(dst []float64, alpha float64, a, b []float64) {
-	for i := range s.m {
-		if s.family.dense() {
-			floats.AddScaled(part(dst, i, s.m), alpha/2*a[i], b)
-			floats.AddScaled(part(dst, i, s.m), alpha/2*b[i], a)
-		} else {
+	a, b = a[:s.m], b[:s.m]
+	for i := range a {
+		if !s.family.dense() {
 			dst[i] += alpha * a[i] * b[i]
+			continue
+		}
+		row, p, q := part(dst, i, s.m), alpha/2*a[i], alpha/2*b[i]
+		for j := range row {
+			row[j] += p*b[j] + q*a[j]
 		}
 	}
 }
 
+// wideColumns is the number of columns from which a row's products cost enough to
+// be worth skipping. With that many, most rows belong to one or two components.
+const wideColumns = 40
+
+func (s shape) wide() bool { return s.family.dense() && s.m >= wideColumns }
+
 // eachMatrix calls do(0) to do(n−1), in parallel if a factorisation for each repays it.
 func (s shape) eachMatrix(n int, do func(k int)) {
-	if s.family.dense() && s.m >= wideColumns && n > 1 {
+	if s.wide() && n > 1 {
 		opt.Each(n, do)
 		return
 	}
@@ -99,28 +108,19 @@ const lostPivot = 1e-10
 // under that bound. A floor of 0 marks a column that earlier ones determine,
 // and gives a pivot of 0.
 func (s shape) factor(root, cov, floors []float64) {
-	clear(root)
-	for j, floor := range floors {
-		variance := cov[s.diag(j)]
-		if s.family.dense() {
-			variance = s.factorRow(root, cov, j)
+	pivot := func(j int, left float64) float64 {
+		if floors[j] == 0 {
+			return 0
 		}
-		if floor > 0 {
-			root[s.diag(j)] = math.Sqrt(max(variance, floor, lostPivot*cov[s.diag(j)]))
-		}
+		return max(left, floors[j], lostPivot*cov[s.diag(j)])
 	}
-}
-
-// factorRow fills in row j of root up to the diagonal, and returns the variance
-// that this leaves.
-func (s shape) factorRow(root, cov []float64, j int) float64 {
-	row := root[j*s.m:][:j]
-	for i := range row {
-		if pivot := root[i*s.m+i]; pivot > 0 {
-			row[i] = (cov[j*s.m+i] - floats.Dot(row[:i], root[i*s.m:][:i])) / pivot
-		}
+	if s.family.dense() {
+		cholesky(root, cov, s.m, pivot)
+		return
 	}
-	return cov[j*s.m+j] - floats.Dot(row, row)
+	for j, variance := range cov {
+		root[j] = math.Sqrt(pivot(j, variance))
+	}
 }
 
 // square returns root·rootᵀ.
@@ -198,13 +198,17 @@ func (g *gaussians) of(matrices []float64, k int) []float64 {
 // logNorm returns ln of component k's density at its mean, and its least positive pivot.
 func (g *gaussians) logNorm(k int) (logNorm, least float64) {
 	logNorm, least = g.logJacobian, math.Inf(1)
+	root, product := g.root(k), 1.0
 	for j := range g.m {
-		if pivot := g.root(k)[g.diag(j)]; pivot > 0 {
-			logNorm -= math.Log(pivot) + log2Pi/2
-			least = min(least, pivot)
+		if pivot := root[g.diag(j)]; pivot > 0 {
+			// One logarithm serves as many pivots as can be multiplied safely.
+			if next := product * pivot; next < 1e-300 || next > 1e300 {
+				logNorm, product = logNorm-math.Log(product), 1
+			}
+			logNorm, product, least = logNorm-log2Pi/2, product*pivot, min(least, pivot)
 		}
 	}
-	return logNorm, least
+	return logNorm - math.Log(product), least
 }
 
 // centre returns the mean of the mixture.

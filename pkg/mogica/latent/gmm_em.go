@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mogica/mogica/pkg/mogica/internal/em"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
 
@@ -85,48 +84,49 @@ func (f *mixtureFitter) ignoreDependent() {
 func (f *mixtureFitter) independent(share float64) (root []float64, kept []int) {
 	m, cov := f.m, f.table.cov
 	root = make([]float64, m*m)
-	for j := range m {
-		if left := f.factorRow(root, cov, j); f.floors[j] > 0 && left > share*cov[j*m+j] {
-			root[j*m+j] = math.Sqrt(left)
+	cholesky(root, cov, m, func(j int, left float64) float64 {
+		if f.floors[j] > 0 && left > share*cov[j*m+j] {
 			kept = append(kept, j)
+			return left
 		}
-	}
+		return 0
+	})
 	return root, kept
 }
 
-// maximise is the M step, given the statistics of g. A component that no row
-// belongs to keeps its mean and covariance.
-func (f *mixtureFitter) maximise(g *gaussians, stats statistics, total float64) *gaussians {
-	next := g.clone()
+// maximise is the M step. It changes g, whose statistics it is given, and spoils those.
+// A component that no row belongs to keeps its mean and covariance.
+func (f *mixtureFitter) maximise(g *gaussians, stats statistics, total float64) {
 	f.eachMatrix(len(g.weights), func(k int) {
 		count, first, second := stats.of(k)
 		n := count[0]
 		alive := n > 1e-200*total
 		if !f.hold.Weights {
-			next.weights[k] = n / total
+			g.weights[k] = n / total
 		}
 		if alive && !f.hold.Means {
 			floats.Scale(1/n, first)
-			floats.Add(next.mean(k), first)
+			floats.Add(g.mean(k), first)
 			f.addOuter(second, -n, first, first)
 		}
 		if alive && !f.family.shared() && !f.hold.Covariances {
 			floats.Scale(1/n, second)
-			f.setRoot(next.root(k), second)
+			f.setRoot(g.root(k), second)
 		}
 	})
-	if !f.hold.Covariances {
-		next.logJacobian = f.logJacobian
-		if f.family.shared() {
-			pooled := make([]float64, f.size())
-			for k := range g.weights {
-				_, _, second := stats.of(k)
-				floats.AddScaled(pooled, 1/total, second)
-			}
-			f.setRoot(next.roots, pooled)
-		}
+	if f.hold.Covariances {
+		return
 	}
-	return next
+	g.logJacobian = f.logJacobian
+	if f.family.shared() {
+		_, _, pooled := stats.of(0)
+		for k := 1; k < len(g.weights); k++ {
+			_, _, second := stats.of(k)
+			floats.Add(pooled, second)
+		}
+		floats.Scale(1/total, pooled)
+		f.setRoot(g.roots, pooled)
+	}
 }
 
 // setRoot factors the covariance of the family that best fits cov, which it may change.
@@ -138,22 +138,48 @@ func (f *mixtureFitter) setRoot(root, cov []float64) {
 				sum, n = sum+v, n+1
 			}
 		}
-		cov = filled(f.m, sum/n)
+		for j := range cov {
+			cov[j] = sum / n
+		}
 	}
 	f.factor(root, cov, f.least)
 }
 
-// step returns the EM update of a k-component mixture on s.
-func (f *mixtureFitter) step(s *sample, k int) em.Step {
-	return func(next, params []float64) (float64, error) {
-		g := f.unpack(params, k)
-		if floats.Min(g.weights) < 0 {
-			return 0, errors.New("a weight is negative")
-		}
-		stats := s.expect(newDensity(g))
-		f.pack(next[:0], f.maximise(g, stats, s.total))
-		return stats.logLikelihood() / s.total, nil
+// stepper makes the EM updates of one run, in memory that it keeps between them.
+type stepper struct {
+	*mixtureFitter
+	sample *sample
+	*expectation
+}
+
+func (f *mixtureFitter) stepper(s *sample, k int) stepper {
+	return stepper{f, s, newExpectation(emptyDensity(newGaussians(f.shape, k)))}
+}
+
+// step is an em.Step.
+func (s stepper) step(next, params []float64) (float64, error) {
+	if err := s.load(params); err != nil {
+		return 0, err
 	}
+	s.maximise(s.density.gaussians, s.expect(s.sample), s.sample.total)
+	s.pack(next[:0], s.density.gaussians)
+	return s.stats.logLikelihood() / s.sample.total, nil
+}
+
+// score is step without the update.
+func (s stepper) score(params []float64) (float64, error) {
+	if err := s.load(params); err != nil {
+		return 0, err
+	}
+	return s.logLikelihood(s.sample) / s.sample.total, nil
+}
+
+func (s stepper) load(params []float64) error {
+	if s.unpackTo(s.density.gaussians, params); floats.Min(s.density.weights) < 0 {
+		return errors.New("a weight is negative")
+	}
+	s.density.update()
+	return nil
 }
 
 // pack appends the parameters of g to dst, in units that are free of the data's.
@@ -169,9 +195,9 @@ func (f *mixtureFitter) pack(dst []float64, g *gaussians) []float64 {
 	}
 	for root := range slices.Chunk(g.roots, f.size()) {
 		for j, s := range f.scale {
-			for _, v := range f.lower(root, j) {
-				dst = append(dst, v/s)
-			}
+			row := f.lower(root, j)
+			dst = append(dst, row...)
+			floats.Scale(1/s, dst[len(dst)-len(row):])
 		}
 	}
 	return dst
@@ -182,23 +208,32 @@ func (s shape) lower(root []float64, j int) []float64 {
 	return root[j*(s.size()/s.m) : s.diag(j)+1]
 }
 
-// unpack inverts pack. It restores the held parameters, and the bounds that an
-// extrapolation may have broken.
+// unpack returns the k-component mixture that was packed.
 func (f *mixtureFitter) unpack(params []float64, k int) *gaussians {
 	g := newGaussians(f.shape, k)
+	f.unpackTo(g, params)
+	return g
+}
+
+// unpackTo inverts pack. It restores the held parameters, and the bounds that an
+// extrapolation may have broken.
+func (f *mixtureFitter) unpackTo(g *gaussians, params []float64) {
+	k := len(g.weights)
 	floats.ScaleTo(g.weights, 1/floats.Sum(params[:k]), params[:k])
 	if params = params[k:]; f.hold.Weights {
 		g.weights = f.held.weights
 	}
-	for i := range g.means {
-		g.means[i] = f.table.mean[i%f.m] + f.scale[i%f.m]*params[i]
-	}
-	if params = params[len(g.means):]; f.hold.Means {
+	if f.hold.Means {
 		g.means = f.held.means
 	}
-	if f.hold.Covariances {
+	for c := 0; c < k && !f.hold.Means; c++ {
+		for j, s := range f.scale {
+			g.means[c*f.m+j] = f.table.mean[j] + s*params[c*f.m+j]
+		}
+	}
+	if params = params[len(g.means):]; f.hold.Covariances {
 		g.roots, g.logJacobian = f.held.roots, f.held.logJacobian
-		return g
+		return
 	}
 	g.logJacobian = f.logJacobian
 	for root := range slices.Chunk(g.roots, f.size()) {
@@ -209,7 +244,6 @@ func (f *mixtureFitter) unpack(params []float64, k int) *gaussians {
 			row[len(row)-1] = max(row[len(row)-1], math.Sqrt(f.least[j]))
 		}
 	}
-	return g
 }
 
 // adopt returns a user's start with covariances that ignore the same columns as

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/em"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 )
 
@@ -137,7 +138,8 @@ func fitGMM(ctx context.Context, t *table, o GMMOptions) (*GMM, error) {
 
 // finish refines a start on all the rows, and makes the model.
 func (f *mixtureFitter) finish(ctx context.Context, all *sample, start *gaussians, o GMMOptions, aside [][]float64) (*GMM, error) {
-	params, status, err := refine(ctx, f.step(all, o.Components), f.pack(nil, start), o.control(), o.Plain || f.jumps, unchanged)
+	s := f.stepper(all, o.Components)
+	params, status, err := refine(ctx, s.step, f.pack(nil, start), o.control(), em.Options{Plain: o.Plain || f.jumps, Score: s.score}, unchanged)
 	if err != nil {
 		return nil, err
 	}

@@ -122,9 +122,11 @@ func (g *GMM) Step(x mat.Matrix, hold MixtureHold) (*GMM, error) {
 		return nil, err
 	}
 	f.hold = hold
-	stats := newSample(t, t.Rows, g.Family(), g.Components()).expect(g.density)
+	stats := newExpectation(g.density).expect(newSample(t, t.Rows, g.Family(), g.Components()))
 	if !finite(floats.Sum(stats.sums[1:])) {
 		return nil, errOverflow
 	}
-	return &GMM{density: newDensity(f.maximise(g.density.gaussians, stats, t.total))}, nil
+	next := g.density.clone()
+	f.maximise(next, stats, t.total)
+	return &GMM{density: newDensity(next)}, nil
 }

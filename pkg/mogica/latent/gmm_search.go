@@ -58,7 +58,7 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 	}
 	starts := f.starts(ctx, rows, k, c)
 	run := func(start *gaussians) mixtureRun {
-		return mixtureRun{em.NewLoop(f.step(s, k), f.pack(nil, start), em.Options{Tol: searchTol}), f, k}
+		return mixtureRun{em.NewLoop(f.stepper(s, k).step, f.pack(nil, start), em.Options{Tol: searchTol}), f, k}
 	}
 	field := make([]mixtureRun, len(starts))
 	field[0] = run(starts[0])

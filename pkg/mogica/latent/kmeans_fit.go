@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/em"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
@@ -54,7 +55,7 @@ func FitKMeans(ctx context.Context, x mat.Matrix, o KMeansOptions) (*KMeans, err
 	}
 	l := newLloyd(data, k, floats.Sum(t.variance))
 	l.held = o.Hold
-	centres, status, err := refine(ctx, l.step, centres, control, false, func(score float64) float64 { return -math.Exp(-score) })
+	centres, status, err := refine(ctx, l.step, centres, control, em.Options{}, func(score float64) float64 { return -math.Exp(-score) })
 	if err != nil {
 		return nil, err
 	}

@@ -61,13 +61,12 @@ func checkColumns(ofData, ofStart int) error {
 	return nil
 }
 
-// refine runs EM to the end from start. The status gives scores as reported
-// converts them, and the error is only for a start that is not valid.
-func refine(ctx context.Context, step em.Step, start []float64, c fit.Control, plain bool, reported func(float64) float64) ([]float64, Status, error) {
-	res, err := em.Run(ctx, step, start, em.Options{
-		MaxIter: c.MaxIter, Tol: c.Tol, Plain: plain,
-		Progress: func(iteration int, score float64) { c.Report("refining", iteration, reported(score)) },
-	})
+// refine runs EM to the end from start, under o with the limits of c. The status gives
+// scores as reported converts them, and the error is only for a start that is not valid.
+func refine(ctx context.Context, step em.Step, start []float64, c fit.Control, o em.Options, reported func(float64) float64) ([]float64, Status, error) {
+	o.MaxIter, o.Tol = c.MaxIter, c.Tol
+	o.Progress = func(iteration int, score float64) { c.Report("refining", iteration, reported(score)) }
+	res, err := em.Run(ctx, step, start, o)
 	if res.Params == nil {
 		return nil, Status{}, fmt.Errorf("the fit cannot start: %w", err)
 	}

@@ -18,6 +18,13 @@ func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func filled(n int, v float64) []float64 { return slices.Repeat([]float64{v}, n) }
 
+// zeroed returns n zeros, in the memory of s if that is enough.
+func zeroed(s []float64, n int) []float64 {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
+	return s
+}
+
 // part returns the i-th of the consecutive parts of s that have the given size.
 func part(s []float64, i, size int) []float64 { return s[i*size:][:size:size] }
 

@@ -30,6 +30,9 @@ type Options struct {
 	Tol float64
 	// Plain turns extrapolation off, which gives the textbook iterates.
 	Plain bool
+	// Score, if not nil, is the Step without its update. It saves that work for
+	// the last parameters that MaxIter allows.
+	Score func(params []float64) (float64, error)
 	// Progress, if not nil, is called after each update.
 	Progress func(iteration int, score float64)
 }
@@ -159,6 +162,10 @@ func (l *Loop) Result() (Result, error) {
 
 func (l *Loop) evaluate(p *point) error {
 	l.result.Evaluations++
+	if l.options.Score != nil && p == &l.trial && l.result.Iterations+1 == l.options.MaxIter {
+		copy(p.next, p.params)
+		return p.evaluate(func(_, params []float64) (float64, error) { return l.options.Score(params) })
+	}
 	return p.evaluate(l.step)
 }
 

@@ -153,10 +153,13 @@ type panelArray = [Width * panelColumns]float64
 func addTwoByTwo(sums []float64, p, q *panelArray, n int) {
 	var a0, a1, b0, b1 float64
 	_, _ = p[0], q[0]
-	for t := range min(n, Width) {
-		u, v := p[t*panelColumns], p[t*panelColumns+1]
-		a0, b0 = a0+u*q[t*panelColumns], b0+v*q[t*panelColumns]
-		a1, b1 = a1+u*q[t*panelColumns+1], b1+v*q[t*panelColumns+1]
+	for t := 0; t < len(p)-panelColumns+1; t += panelColumns {
+		if t == n*panelColumns {
+			break
+		}
+		u, v := p[t], p[t+1]
+		a0, b0 = a0+u*q[t], b0+v*q[t]
+		a1, b1 = a1+u*q[t+1], b1+v*q[t+1]
 	}
 	to := (*[panelColumns + 2]float64)(sums)
 	to[0], to[1], to[panelColumns], to[panelColumns+1] = to[0]+a0, to[1]+a1, to[panelColumns]+b0, to[panelColumns+1]+b1

@@ -68,3 +68,13 @@ func (r Rows) Slice(lo, hi int) Rows {
 	}
 	return r
 }
+
+// Prefetch starts to fetch those of the samples lo to hi−1 that exist. A loop that
+// spends long on each block hides the wait for the next by asking for it in parts.
+func (r Rows) Prefetch(lo, hi int) {
+	if hi = min(hi, r.N); lo < hi && r.Stride <= 2*r.M {
+		for at := lo * r.Stride; at < hi*r.Stride; at += Width {
+			prefetch(r.Data, at)
+		}
+	}
+}
