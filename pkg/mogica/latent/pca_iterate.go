@@ -12,7 +12,7 @@ import (
 )
 
 // guesses returns how many axes iteratedAxes follows in order to find k.
-func guesses(k int) int { return k + 2 + k/8 }
+func guesses(k int) int { return k + 2 + k/16 }
 
 // affordablePasses returns how many passes of iteratedAxes cost as much as the
 // covariance of n×m data. It is 0 if they are too few to be worth trying.
