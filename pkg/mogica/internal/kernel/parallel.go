@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"context"
+	"math/bits"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -41,6 +42,7 @@ const (
 	targetRuns = 128
 	// sumCost is the least work in a run for each value that it must merge.
 	sumCost = 256
+	longSum = 1 << 12
 )
 
 // For calls body on runs [lo, hi) that cover [0, n), in parallel unless the work
@@ -78,7 +80,12 @@ func For(ctx context.Context, n int, job Job, body func(w *Worker, lo, hi int)) 
 func (j Job) runs(n int) int {
 	total := float64(n) * float64(max(j.Cost, 1))
 	cost := max(min(total/targetRuns, maxRunCost), minRunCost, sumCost*float64(len(j.Sum)))
-	return int(max(1, min(total/cost, float64(n))))
+	runs := int(max(1, min(total/cost, float64(n))))
+	// Long sums are slow to pass between cores, so they get few runs, in a number that shares out evenly.
+	if cheap := int(total / (16 * sumCost * float64(len(j.Sum)+1))); len(j.Sum) >= longSum && runs > cheap {
+		runs = 1 << (bits.Len(uint(min(runs, max(cheap, 4)))) - 1)
+	}
+	return runs
 }
 
 // loop hands out runs and merges their sums in order.
