@@ -8,42 +8,42 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
-// Chains is a block of Markov chains, one in each lane.
+// chains is a block of Markov chains, one in each lane.
 //
 // They sample target^β·N(0, I)^(1−β), which at the default β = 1 is the target.
-type Chains struct {
-	X    []float64 // the states: M rows
-	Step float64   // the length ε of a leapfrog step, which each chain varies by ±20%
+type chains struct {
+	x    []float64 // the states: M rows
+	step float64   // the length ε of a leapfrog step, which each chain varies by ±20%
 
-	logProb []float64 // the target's, at X
+	logProb []float64 // the target's, at x
 	shy     float64   // 1 − β
 	rng     *rand.Rand
 }
 
 // newChains returns chains whose m entries are drawn from the standard normal.
-func newChains(m int, step float64, rng *rand.Rand) *Chains {
-	c := &Chains{X: kernel.NewBlock(m), Step: step, logProb: kernel.NewBlock(1), rng: rng}
-	c.normal(c.X)
+func newChains(m int, step float64, rng *rand.Rand) *chains {
+	c := &chains{x: kernel.NewBlock(m), step: step, logProb: kernel.NewBlock(1), rng: rng}
+	c.normal(c.x)
 	return c
 }
 
-func (c *Chains) normal(dst []float64) {
+func (c *chains) normal(dst []float64) {
 	for i := range dst {
 		dst[i] = c.rng.NormFloat64()
 	}
 }
 
-// enter must be called before a move whenever X or the target has changed.
-// Here and in the moves, scratch is as long as the target's Job says.
-func (c *Chains) enter(t *Target, scratch []float64) { t.LogProb(c.logProb, c.X, scratch) }
+// enter must be called before a move whenever x or the target has changed.
+// Here and in the moves, scratch is as long as the target's job says.
+func (c *chains) enter(t *Target, scratch []float64) { t.logProb(c.logProb, c.x, scratch) }
 
-// Move makes one transition of hybrid Monte Carlo with the given number of
+// move makes one transition of hybrid Monte Carlo with the given number of
 // leapfrog steps, and returns the share of the chains that moved.
-func (c *Chains) Move(t *Target, leaps int, scratch []float64) float64 {
+func (c *chains) move(t *Target, leaps int, scratch []float64) float64 {
 	take := func(rows int) []float64 { return kernel.Carve(&scratch, rows) }
 	x, momentum, force, step, gain := take(t.m), take(t.m), take(t.m), take(1), take(1)
 	for lane := range step {
-		step[lane] = c.Step * (0.8 + 0.4*c.rng.Float64())
+		step[lane] = c.step * (0.8 + 0.4*c.rng.Float64())
 	}
 	kick := func(part float64) {
 		t.gradient(force, x, scratch)
@@ -54,7 +54,7 @@ func (c *Chains) Move(t *Target, leaps int, scratch []float64) float64 {
 			kernel.SubTimes(momentum, force, step)
 		}
 	}
-	copy(x, c.X)
+	copy(x, c.x)
 	c.normal(momentum)
 	kernel.LaneDot(gain, momentum, momentum)
 	for leap := range leaps {
@@ -70,8 +70,8 @@ func (c *Chains) Move(t *Target, leaps int, scratch []float64) float64 {
 
 // stretch proposes to multiply each state by a random factor. Sparse experts
 // give a density whose mass lies at very different distances from the origin,
-// and Move alone travels slowly between them.
-func (c *Chains) stretch(t *Target, scratch []float64) {
+// and move alone travels slowly between them.
+func (c *chains) stretch(t *Target, scratch []float64) {
 	x, factor, gain := kernel.Carve(&scratch, t.m), kernel.Carve(&scratch, 1), kernel.Carve(&scratch, 1)
 	for lane := range factor {
 		// Most are of the size that a Gaussian accepts, and a quarter are leaps.
@@ -81,16 +81,16 @@ func (c *Chains) stretch(t *Target, scratch []float64) {
 	}
 	kernel.Affine(gain, factor, float64(t.m), 0)
 	kernel.Exp(factor, factor)
-	kernel.Times(x, c.X, factor)
+	kernel.Times(x, c.x, factor)
 	c.decide(t, x, gain, scratch)
 }
 
 // decide applies Metropolis's rule to the proposal x. The row gain holds the
 // logarithm of the acceptance ratio apart from the densities. NaN is refused.
-func (c *Chains) decide(t *Target, x, gain, scratch []float64) float64 {
+func (c *chains) decide(t *Target, x, gain, scratch []float64) float64 {
 	logProb, before, after := kernel.Carve(&scratch, 1), kernel.Carve(&scratch, 1), kernel.Carve(&scratch, 1)
-	t.LogProb(logProb, x, scratch)
-	kernel.LaneDot(before, c.X, c.X)
+	t.logProb(logProb, x, scratch)
+	kernel.LaneDot(before, c.x, c.x)
 	kernel.LaneDot(after, x, x)
 	accepted := 0
 	for lane, g := range gain {
@@ -98,7 +98,7 @@ func (c *Chains) decide(t *Target, x, gain, scratch []float64) float64 {
 		if g+c.rng.ExpFloat64() > 0 {
 			accepted++
 			c.logProb[lane] = logProb[lane]
-			kernel.CopyLane(c.X, lane, x, lane)
+			kernel.CopyLane(c.x, lane, x, lane)
 		}
 	}
 	return float64(accepted) / kernel.Width
@@ -109,19 +109,19 @@ const (
 	wanderCost  = wanderLeaps + 4 // in evaluations of the target
 )
 
-// wander makes one transition of each kind, and if tune is set, steers Step
+// wander makes one transition of each kind, and if tune is set, steers the step
 // towards accepting three moves in four.
-func (c *Chains) wander(t *Target, tune bool, scratch []float64) {
+func (c *chains) wander(t *Target, tune bool, scratch []float64) {
 	c.stretch(t, scratch)
-	if accepted := c.Move(t, wanderLeaps, scratch); tune {
-		c.Step *= math.Exp(0.6 * (accepted - 0.75))
+	if accepted := c.move(t, wanderLeaps, scratch); tune {
+		c.step *= math.Exp(0.6 * (accepted - 0.75))
 	}
 }
 
 // eachBlock calls body in parallel for blocks 0 to n−1, in each of which it
 // wanders about that many times. The sum may be nil.
 func (t *Target) eachBlock(ctx context.Context, n, wanders int, sum []float64, body func(w *kernel.Worker, b int)) error {
-	job := t.Job(wanders * wanderCost * kernel.Width)
+	job := t.job(wanders * wanderCost * kernel.Width)
 	job.Sum = sum
 	return kernel.For(ctx, n, job, func(w *kernel.Worker, lo, hi int) {
 		for b := lo; b < hi; b++ {

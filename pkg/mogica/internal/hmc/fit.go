@@ -74,7 +74,7 @@ type learner struct {
 	problem *fit.Problem
 	pool    *stochastic.Pool
 	rng     *rand.Rand
-	blocks  []*Chains
+	blocks  []*chains
 	batch   int
 	rate    float64
 	slowing float64 // what each step takes off the rate
@@ -105,7 +105,7 @@ func (l *learner) addChains(blocks int) {
 	for range blocks {
 		c := newChains(l.problem.Data.Dim(), 0.1, rand.New(rand.NewPCG(l.rng.Uint64(), l.rng.Uint64())))
 		_ = l.pool.Batch(kernel.Width, l.rng.IntN(1<<20)).Each(context.Background(), kernel.Job{}, // it is never cancelled
-			func(_ *kernel.Worker, b kernel.Block) { copy(c.X, b.X) })
+			func(_ *kernel.Worker, b kernel.Block) { copy(c.x, b.X) })
 		l.blocks = append(l.blocks, c)
 	}
 }
@@ -120,7 +120,7 @@ func (l *learner) slowDown(ctx context.Context) {
 		l.addChains(2)
 	}
 	n := min(l.pool.Count(), 1<<15)
-	if data, err := l.target().Average(ctx, l.pool.Batch(int(n), 0)); err == nil {
+	if data, err := l.target().average(ctx, l.pool.Batch(int(n), 0)); err == nil {
 		// Under centred priors the model is symmetric, and its side of the test is zero.
 		l.FreeMeans(data.Experts, l.Expected(), n)
 	}
@@ -174,7 +174,7 @@ func (l *learner) rescale(ctx context.Context) {
 	}
 	l.Directions.Scale(best, l.Directions)
 	for _, c := range l.blocks {
-		floats.Scale(1/best, c.X)
+		floats.Scale(1/best, c.x)
 	}
 }
 
@@ -182,18 +182,18 @@ func (l *learner) step(ctx context.Context) error {
 	l.steps++
 	l.rate -= l.slowing
 	t := l.target()
-	sums := make([]float64, t.SumsLen())
+	sums := make([]float64, t.sumsLen())
 	errModel := t.eachBlock(ctx, len(l.blocks), 1, sums, func(w *kernel.Worker, b int) {
 		c := l.blocks[b]
 		c.enter(t, w.Scratch)
 		c.wander(t, true, w.Scratch)
-		t.Add(w.Sum, c.X, kernel.Ones(), w.Scratch)
+		t.add(w.Sum, c.x, kernel.Ones(), w.Scratch)
 	})
-	data, err := t.Average(ctx, l.pool.Batch(l.batch, l.steps))
+	data, err := t.average(ctx, l.pool.Batch(l.batch, l.steps))
 	if err = cmp.Or(errModel, err); err != nil {
 		return err
 	}
-	model := t.Averages(sums, float64(len(l.blocks)*kernel.Width))
+	model := t.averages(sums, float64(len(l.blocks)*kernel.Width))
 	t.correct(model.W)
 
 	// With white data, the curvature along a filter is about its expert's mean squared slope.

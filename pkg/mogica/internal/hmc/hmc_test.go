@@ -121,7 +121,7 @@ func TestGradientsMatchTheExactSum(t *testing.T) {
 		_, g, err := sum.Gradient(t.Context(), data)
 		want := mat.DenseCopyOf(must(g, err).Directions.T())
 
-		sampled := must(target.Average(t.Context(), data)).W
+		sampled := must(target.average(t.Context(), data)).W
 		sampled.Sub(sampled, must(NewModel(target)).Gradient())
 		contrasted, _, err := Contrast{Moves: 40, Leaps: 20, Step: 0.08}.Gradient(t.Context(), target, data, 1)
 		for name, c := range map[string]struct {

@@ -55,18 +55,18 @@ func NewModel(t *Target) (*Model, error) {
 // scout returns the typical size of an entry of the target's samples, where 1
 // is the size that its stiffness alone would give, and a good leapfrog step.
 func scout(t *Target) (radius, step float64) {
-	c, scratch := newChains(t.m, 0.3, fit.Rand(0, 0)), make([]float64, t.Job(1).Scratch)
+	c, scratch := newChains(t.m, 0.3, fit.Rand(0, 0)), make([]float64, t.job(1).Scratch)
 	row := kernel.NewBlock(1)
 	for lane := range row {
 		row[lane] = math.Exp(2 * float64(lane) / kernel.Width)
 	}
-	kernel.Times(c.X, c.X, row)
+	kernel.Times(c.x, c.x, row)
 	c.enter(t, scratch)
 	for range 30 {
 		c.wander(t, true, scratch)
 	}
-	kernel.LaneDot(row, c.X, c.X)
-	return math.Sqrt(stat.GeometricMean(row, nil) / max(float64(t.m)-1, 0.3)), c.Step
+	kernel.LaneDot(row, c.x, c.x)
+	return math.Sqrt(stat.GeometricMean(row, nil) / max(float64(t.m)-1, 0.3)), c.step
 }
 
 // Normaliser is an estimate of ln Z.
@@ -80,7 +80,7 @@ type Normaliser struct {
 // If ctx is cancelled it returns a rougher estimate, with its larger error.
 func (m *Model) Normalise(ctx context.Context) Normaliser {
 	const goal, budget = 0.01, 8e10
-	affordable := max(budget/float64(m.target.Job(wanderCost).Cost*kernel.Width), 400)
+	affordable := max(budget/float64(m.target.job(wanderCost).Cost*kernel.Width), 400)
 	z, work := m.roughly(), 2*roughStages
 	for {
 		// The variance falls in proportion to the work. A quick run can miss a
@@ -118,7 +118,7 @@ func (m *Model) estimate(ctx context.Context, blocks, stages int) (Normaliser, e
 
 // population is a set of chains with importance weights.
 type population struct {
-	blocks     []*Chains
+	blocks     []*chains
 	logWeights []float64
 }
 
@@ -126,7 +126,7 @@ type population struct {
 // on the way would bias the weights, so it follows the curvature of the two ends.
 func (m *Model) anneal(ctx context.Context, blocks, stages int, seed uint64) (population, error) {
 	t := m.target
-	p := population{make([]*Chains, blocks), kernel.NewBlock(blocks)}
+	p := population{make([]*chains, blocks), kernel.NewBlock(blocks)}
 	_ = t.eachBlock(ctx, blocks, stages, nil, func(w *kernel.Worker, b int) { // its error is that of ctx
 		c, logWeights, squares := newChains(t.m, 0, fit.Rand(seed, b+1)), kernel.Row(p.logWeights, b), kernel.NewBlock(1)
 		c.shy, p.blocks[b] = 1, c
@@ -134,10 +134,10 @@ func (m *Model) anneal(ctx context.Context, blocks, stages int, seed uint64) (po
 		for stage := 1; stage <= stages && ctx.Err() == nil; stage++ {
 			// The stages lie closest at the two ends, where the density changes fastest.
 			shy := (1 + math.Cos(math.Pi*float64(stage)/float64(stages))) / 2
-			kernel.LaneDot(squares, c.X, c.X)
+			kernel.LaneDot(squares, c.x, c.x)
 			floats.AddScaled(logWeights, c.shy-shy, c.logProb)
 			floats.AddScaled(logWeights, (c.shy-shy)/2, squares)
-			c.shy, c.Step = shy, 1/math.Sqrt(shy*math.Sqrt(float64(t.m))+(1-shy)/(m.step*m.step))
+			c.shy, c.step = shy, 1/math.Sqrt(shy*math.Sqrt(float64(t.m))+(1-shy)/(m.step*m.step))
 			c.wander(t, false, w.Scratch)
 		}
 	})

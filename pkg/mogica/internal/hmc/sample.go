@@ -26,7 +26,7 @@ func (m *Model) eachSettled(wanders int, sum []float64, body func(w *kernel.Work
 
 // settle returns blocks of chains that have reached the target: annealed,
 // resampled by weight, and then left to wander.
-func (m *Model) settle(seed uint64) []*Chains {
+func (m *Model) settle(seed uint64) []*chains {
 	p, _ := m.anneal(context.Background(), settledBlocks, settleStages, seed) // it is never cancelled
 	weights, _ := p.weights()
 	floats.Scale(1/float64(len(weights)), weights)
@@ -35,12 +35,12 @@ func (m *Model) settle(seed uint64) []*Chains {
 		states[b] = kernel.NewBlock(m.target.m)
 		for lane := range kernel.Width {
 			from := scalar.Pick(weights, rng)
-			kernel.CopyLane(states[b], lane, p.blocks[from/kernel.Width].X, from%kernel.Width)
+			kernel.CopyLane(states[b], lane, p.blocks[from/kernel.Width].x, from%kernel.Width)
 		}
 	}
 	m.eachSettled(burnIn, nil, func(w *kernel.Worker, b int) {
 		c := p.blocks[b]
-		c.X = states[b]
+		c.x = states[b]
 		c.enter(m.target, w.Scratch)
 		for range burnIn {
 			c.wander(m.target, true, w.Scratch)
@@ -53,7 +53,7 @@ func (m *Model) settle(seed uint64) []*Chains {
 // a chain makes several transitions between its draws, so they are nearly independent.
 type Sampler struct {
 	model  *Model
-	blocks []*Chains
+	blocks []*chains
 	drawn  []float64 // a row for each chain
 	next   int       // the first value of drawn that is unused
 }
@@ -74,7 +74,7 @@ func (s *Sampler) Rand(x []float64) {
 				s.blocks[b].wander(m.target, false, w.Scratch)
 			}
 			block := kernel.Span(w.Scratch, 0, len(x))
-			kernel.Mul(block, m.basis.RawMatrix().Data, s.blocks[b].X)
+			kernel.Mul(block, m.basis.RawMatrix().Data, s.blocks[b].x)
 			kernel.Block{Start: b * kernel.Width, N: kernel.Width}.Scatter(s.drawn, len(x), block)
 		})
 	}
@@ -85,17 +85,17 @@ func (s *Sampler) Rand(x []float64) {
 // Gradient estimates the gradient of ln Z in W, which is the model's average of
 // slope·xᵀ. Experts that are not mixtures must be centred.
 func (m *Model) Gradient() *mat.Dense {
-	const chains, budget = settledBlocks * kernel.Width, 2e10
+	const lanes, budget = settledBlocks * kernel.Width, 2e10
 	t, blocks := m.target, m.settle(0)
-	wanders := int(max(200, min(2000, budget/float64(chains*t.Job(wanderCost).Cost))))
-	sums := make([]float64, t.SumsLen())
+	wanders := int(max(200, min(2000, budget/float64(lanes*t.job(wanderCost).Cost))))
+	sums := make([]float64, t.sumsLen())
 	m.eachSettled(wanders, sums, func(w *kernel.Worker, b int) {
 		for range wanders {
 			blocks[b].wander(t, false, w.Scratch)
-			t.Add(w.Sum, blocks[b].X, kernel.Ones(), w.Scratch)
+			t.add(w.Sum, blocks[b].x, kernel.Ones(), w.Scratch)
 		}
 	})
-	average := t.Averages(sums, float64(wanders*chains))
+	average := t.averages(sums, float64(wanders*lanes))
 	t.correct(average.W)
 	gradient, slopes := kernel.Product(average.W, m.basis.T()), mat.NewVecDense(t.d, nil)
 	for i, s := range average.Experts {

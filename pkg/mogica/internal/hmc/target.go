@@ -47,9 +47,9 @@ func (t *Target) pull(stiffness []float64) *mat.Dense {
 	return pull
 }
 
-// Job returns the scratch memory that any method on one block needs, and the
+// job returns the scratch memory that any method on one block needs, and the
 // cost for each sample of the given number of evaluations.
-func (t *Target) Job(evaluations int) kernel.Job {
+func (t *Target) job(evaluations int) kernel.Job {
 	return kernel.Job{Cost: evaluations * t.d * (2*t.m + 20*t.rows), Scratch: (t.d + t.rows + 3*t.m + 5) * kernel.Width}
 }
 
@@ -63,8 +63,8 @@ func (t *Target) outputs(x, scratch []float64) (u, rest []float64) {
 	return u, scratch
 }
 
-// LogProb sets the row dst to the unnormalised log-density of the block x.
-func (t *Target) LogProb(dst, x, scratch []float64) {
+// logProb sets the row dst to the unnormalised log-density of the block x.
+func (t *Target) logProb(dst, x, scratch []float64) {
 	u, scratch := t.outputs(x, scratch)
 	clear(dst)
 	for i, e := range t.experts {
@@ -72,14 +72,14 @@ func (t *Target) LogProb(dst, x, scratch []float64) {
 	}
 }
 
-// Score returns the weighted mean of LogProb. The only error is that of ctx.
+// Score returns the weighted mean of logProb. The only error is that of ctx.
 func (t *Target) Score(ctx context.Context, data *kernel.Data) (float64, error) {
-	job := t.Job(1)
+	job := t.job(1)
 	job.Sum = []float64{0}
 	err := data.Each(ctx, job, func(w *kernel.Worker, b kernel.Block) {
 		scratch := w.Scratch
 		logProb := kernel.Carve(&scratch, 1)
-		t.LogProb(logProb, b.X, scratch)
+		t.logProb(logProb, b.X, scratch)
 		kernel.Outer(w.Sum, logProb, b.Weights)
 	})
 	return job.Sum[0] / data.TotalWeight(), err
@@ -94,16 +94,16 @@ func (t *Target) gradient(dst, x, scratch []float64) {
 	kernel.Mul(dst, t.wT, u)
 }
 
-// Averages describes the derivatives of the unnormalised log-density on some
+// averages describes the derivatives of the unnormalised log-density on some
 // samples. The gradient of the likelihood is the data's average less the model's.
-type Averages struct {
+type averages struct {
 	W       *mat.Dense  // D×M: slope·xᵀ
 	Squares []float64   // each expert's squared slope
 	Experts []blur.Sums // for those that are mixtures
 }
 
-// SumsLen returns the length of the sums that Add adds to.
-func (t *Target) SumsLen() int { return t.d * (t.m + 1 + t.expertSums()) }
+// sumsLen returns the length of the sums that add adds to.
+func (t *Target) sumsLen() int { return t.d * (t.m + 1 + t.expertSums()) }
 
 func (t *Target) expertSums() int { return max(t.rows-kernel.BlurRows, 0) / 2 * kernel.BlurSums }
 
@@ -111,8 +111,8 @@ func (t *Target) expertPart(sums []float64, i int) blur.Sums {
 	return sums[t.d*(t.m+1)+i*t.expertSums():][:t.expertSums()]
 }
 
-// Add adds the weighted terms of the block x to sums.
-func (t *Target) Add(sums, x, weights, scratch []float64) {
+// add adds the weighted terms of the block x to sums.
+func (t *Target) add(sums, x, weights, scratch []float64) {
 	weighted := kernel.Carve(&scratch, 1)
 	u, scratch := t.outputs(x, scratch)
 	for i, e := range t.experts {
@@ -131,20 +131,20 @@ func (t *Target) Add(sums, x, weights, scratch []float64) {
 	kernel.Outer(sums[:t.d*t.m], u, x)
 }
 
-// Averages divides the sums of Add by their total weight, and names the parts.
-func (t *Target) Averages(sums []float64, weight float64) Averages {
+// averages divides the sums of add by their total weight, and names the parts.
+func (t *Target) averages(sums []float64, weight float64) averages {
 	floats.Scale(1/weight, sums)
-	a := Averages{mat.NewDense(t.d, t.m, sums[:t.d*t.m]), sums[t.d*t.m:][:t.d], make([]blur.Sums, t.d)}
+	a := averages{mat.NewDense(t.d, t.m, sums[:t.d*t.m]), sums[t.d*t.m:][:t.d], make([]blur.Sums, t.d)}
 	for i := range t.d {
 		a.Experts[i] = t.expertPart(sums, i)
 	}
 	return a
 }
 
-// Average returns the averages over data. The only error is that of ctx.
-func (t *Target) Average(ctx context.Context, data *kernel.Data) (Averages, error) {
-	job := t.Job(1)
-	job.Sum = make([]float64, t.SumsLen())
-	err := data.Each(ctx, job, func(w *kernel.Worker, b kernel.Block) { t.Add(w.Sum, b.X, b.Weights, w.Scratch) })
-	return t.Averages(job.Sum, data.TotalWeight()), err
+// average returns the averages over data. The only error is that of ctx.
+func (t *Target) average(ctx context.Context, data *kernel.Data) (averages, error) {
+	job := t.job(1)
+	job.Sum = make([]float64, t.sumsLen())
+	err := data.Each(ctx, job, func(w *kernel.Worker, b kernel.Block) { t.add(w.Sum, b.X, b.Weights, w.Scratch) })
+	return t.averages(job.Sum, data.TotalWeight()), err
 }
