@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/store"
 )
@@ -53,7 +54,7 @@ const (
 // The rule is an approximate gradient of an approximate likelihood, so the score
 // need not rise at each step. It suits peaked sources, and sparse ones best.
 func FitLewicki(ctx context.Context, x mat.Matrix, o LewickiOptions) (*Lewicki, error) {
-	if err := cmp.Or(setting("Beta", o.Beta), setting("LearningRate", o.LearningRate), setting("Steps", float64(o.Steps))); err != nil {
+	if err := cmp.Or(check.Option("Beta", o.Beta), check.Option("LearningRate", o.LearningRate), check.Option("Steps", o.Steps)); err != nil {
 		return nil, err
 	}
 	p, err := prepare(x, o.Options)
@@ -111,7 +112,7 @@ func NewLewicki(a mat.Matrix, noise mat.Symmetric, beta float64) (*Lewicki, erro
 func newLewicki(g generative, beta float64) (*Lewicki, error) {
 	m := &Lewicki{g, cmp.Or(beta, lewickiBeta)}
 	code, err := newSparseCode(g.whitenedMixing(), g.whitenedNoise(), m.beta)
-	if err = cmp.Or(setting("Beta", beta), err); err != nil {
+	if err = cmp.Or(check.Option("Beta", beta), err); err != nil {
 		return nil, err
 	}
 	m.prior, m.evaluate = laplace{}, code.evaluate

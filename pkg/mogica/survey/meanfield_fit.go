@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/meanfield"
 	"github.com/mogica/mogica/pkg/mogica/internal/stochastic"
 )
@@ -37,7 +38,7 @@ const meanFieldSteps = 300
 // Even so it misplaces the columns of sources that are not sparse, such as NonNegative ones.
 func FitMeanField(ctx context.Context, x mat.Matrix, o MeanFieldOptions) (*MeanField, error) {
 	t, err := o.resolve()
-	if err = cmp.Or(err, setting("Steps", float64(o.Steps))); err != nil {
+	if err = cmp.Or(err, check.Option("Steps", o.Steps)); err != nil {
 		return nil, err
 	}
 	p, err := prepare(x, o.Options)

@@ -1,9 +1,6 @@
 package survey
 
 import (
-	"fmt"
-	"math"
-
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 )
 
@@ -44,12 +41,4 @@ type Options struct {
 	Start Model
 	// Progress, if not nil, is called after each iteration.
 	Progress func(Progress)
-}
-
-// setting refuses an option that is negative or not finite.
-func setting(name string, value float64) error {
-	if !(value >= 0) || math.IsInf(value, 0) {
-		return fmt.Errorf("option %s is %g; it must be positive and finite, or 0 for the default", name, value)
-	}
-	return nil
 }

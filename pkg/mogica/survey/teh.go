@@ -57,7 +57,7 @@ func (e Energy) experts(d int) ([]hmc.Expert, error) {
 	case e.Alpha <= 0.5:
 		return nil, fmt.Errorf("the energy's Alpha is %g; it must exceed ½, or Z may be infinite", e.Alpha)
 	}
-	return slices.Repeat([]hmc.Expert{hmc.Student(e.Alpha)}, d), setting("Alpha", e.Alpha)
+	return slices.Repeat([]hmc.Expert{hmc.Student(e.Alpha)}, d), check.Option("Alpha", e.Alpha)
 }
 
 // NewTeh returns the model with the D×M filters w.

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/hmc"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
@@ -44,8 +45,8 @@ const (
 //
 // If the chains ran for ever, that would be the gradient of the log-likelihood.
 func FitTeh(ctx context.Context, x mat.Matrix, o TehOptions) (*Teh, error) {
-	if err := cmp.Or(setting("Moves", float64(o.Moves)), setting("Batch", float64(o.Batch)),
-		setting("LearningRate", o.LearningRate), setting("Steps", float64(o.Steps))); err != nil {
+	if err := cmp.Or(check.Option("Moves", o.Moves), check.Option("Batch", o.Batch),
+		check.Option("LearningRate", o.LearningRate), check.Option("Steps", o.Steps)); err != nil {
 		return nil, err
 	}
 	p, err := prepare(x, o.Options)

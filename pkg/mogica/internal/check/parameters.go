@@ -69,6 +69,14 @@ func NoiseVariance(v float64) error {
 	return nil
 }
 
+// Option refuses a setting that is negative or not finite. Zero selects its default.
+func Option[T int | float64](name string, value T) error {
+	if v := float64(value); !(v >= 0) || math.IsInf(v, 0) {
+		return fmt.Errorf("option %s is %v; it must be positive and finite, or 0 for the default", name, value)
+	}
+	return nil
+}
+
 // Probabilities refuses mixture weights that are negative or do not sum to one.
 func Probabilities(weights []float64) error {
 	if err := Vector("the weights", weights, len(weights)); err != nil {

@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/check"
 )
 
 // ErrNotConverged is wrapped by the error of a fit that reached its iteration cap.
@@ -77,15 +78,7 @@ type Control struct {
 
 // Check refuses negative and non-finite settings.
 func (c Control) Check() error {
-	switch {
-	case c.MaxIter < 0:
-		return fmt.Errorf("option MaxIter is %d; it must be positive, or 0 for the default", c.MaxIter)
-	case c.Starts < 0:
-		return fmt.Errorf("option Starts is %d; it must be positive, or 0 for the default", c.Starts)
-	case !(c.Tol >= 0) || math.IsInf(c.Tol, 0):
-		return fmt.Errorf("option Tol is %g; it must be positive and finite, or 0 for the default", c.Tol)
-	}
-	return nil
+	return cmp.Or(check.Option("MaxIter", c.MaxIter), check.Option("Starts", c.Starts), check.Option("Tol", c.Tol))
 }
 
 // Report calls the progress callback, if there is one.
