@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"os"
+	"path/filepath"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -94,4 +96,49 @@ func ExampleSelectSources() {
 	}
 	fmt.Println(best.Dims())
 	// Output: 5 2
+}
+
+// Taking away source 1 leaves what source 0 puts in each channel.
+func ExampleML_Without() {
+	weights, variances := []float64{0.7, 0.3}, []float64{0.01, 1}
+	prior, _ := mogica.NewIMoG([][]float64{weights, weights}, [][]float64{variances, variances})
+	model, _ := mogica.NewML(mat.NewDense(2, 2, []float64{1, 1, 2, -1}), prior, 0)
+
+	cleaned, err := model.Without(mat.NewDense(1, 2, []float64{4, 5}), 1) // the sources are 3 and 1
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.1f\n", cleaned.RawRowView(0))
+	// Output: [3.0 6.0]
+}
+
+func ExampleLoadML() {
+	prior, _ := mogica.NewSMoG(3, []float64{0.5, 0.5}, []float64{0.1, 1})
+	model, _ := mogica.NewML(mat.NewDense(2, 3, []float64{1, 0, 1, 0, 1, 1}), prior, 0)
+	dir, _ := os.MkdirTemp("", "models")
+	defer func() { _ = os.RemoveAll(dir) }()
+
+	path := filepath.Join(dir, "model.json")
+	if err := model.Save(path); err != nil {
+		log.Fatal(err)
+	}
+	loaded, err := mogica.LoadML(path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	x := []float64{0.3, -1}
+	fmt.Println(loaded.LogProb(x) == model.LogProb(x))
+	// Output: true
+}
+
+// The order, signs and lengths of the columns do not matter.
+func ExampleColumnAngles() {
+	truth := mat.NewDense(2, 2, []float64{1, 0, 0, 1})
+	estimate := mat.NewDense(2, 2, []float64{0.1, -5, 1, 0})
+	angles, err := mogica.ColumnAngles(truth, estimate)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.1f\n", angles)
+	// Output: [0.0 5.7]
 }

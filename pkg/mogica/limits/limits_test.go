@@ -1,7 +1,6 @@
 package limits_test
 
 import (
-	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -17,15 +16,6 @@ var (
 	wide   = mat.NewDense(2, 4, []float64{1, 0, 1, 1, 0, 1, 1, -1})
 	uneven = mat.NewDiagDense(4, []float64{1, 0.01, 4, 0.25})
 )
-
-func ExampleExactW() {
-	a := mat.NewDense(2, 4, []float64{1, 0, 1, 1, 0, 1, 1, -1})
-	cov := mat.NewDiagDense(4, []float64{1, 0.01, 4, 0.25})
-	w, _ := limits.ExactW(a, cov)
-	alpha, _ := limits.Alpha(a, cov, w)
-	fmt.Printf("w = %.6f, α/ρ = %.6f\n", w, alpha)
-	// Output: w = 0.654179, α/ρ = 1.000000
-}
 
 func TestPublishedValuesOfW(t *testing.T) {
 	for _, test := range []struct {
