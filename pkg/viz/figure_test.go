@@ -141,6 +141,21 @@ func TestPanelsShareRangesAndColours(t *testing.T) {
 	}
 }
 
+func TestALabelHasOneLookInAllPanels(t *testing.T) {
+	points := func(n int) *Figure { return Scatter(FromMatrix(noise(n, 2)), "x1", "x2") }
+	g := Must(Panels(2, points(10).Label("a"), points(2000).Label("a").Add(points(3).Label("b"))).layOut())
+	if few, other := g.panels[0].marks[0].style, g.panels[1].marks[1].style; few.crowd != 2000 || other.crowd != 3 {
+		t.Errorf("the points are sized for %d and %d rows, want 2000 and 3", few.crowd, other.crowd)
+	}
+	colors := map[color.NRGBA]bool{}
+	for n := range 8 {
+		colors[nthStyle(n).color] = true
+	}
+	if len(colors) != 8 {
+		t.Errorf("eight series have %d colours", len(colors))
+	}
+}
+
 func TestTicksAreDistinctAndInRange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a := axis{log: rapid.Bool().Draw(t, "log")}

@@ -19,10 +19,13 @@ const (
 // assignStyles gives each label one style in all panels, and each unlabelled
 // mark a style that no label has. It returns the marks for the legend.
 func assignStyles(panels []*panel) []mark {
-	taken := map[Color]bool{}
+	taken, crowds := map[Color]bool{}, map[string]int{}
 	for _, p := range panels {
 		for _, m := range p.marks {
 			taken[m.color] = true
+			if m.label != "" && m.key == keyPoint {
+				crowds[m.label] = max(crowds[m.label], m.rows)
+			}
 		}
 	}
 	type slot struct {
@@ -44,13 +47,14 @@ func assignStyles(panels []*panel) []mark {
 					at.anonymous = anonymous
 				}
 				if _, ok := styles[at]; !ok {
-					for next < int(Black) && taken[Blue+Color(next)] {
+					for next < int(Wine) && taken[Blue+Color(next)] {
 						next++
 					}
 					styles[at], next = nthStyle(next), next+1
 				}
 				m.style = styles[at]
 			}
+			m.style.crowd = max(m.rows, crowds[m.label])
 			if m.dashed {
 				m.style.dashes = dashPatterns[1]
 			}

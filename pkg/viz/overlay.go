@@ -3,6 +3,7 @@ package viz
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/go-gota/gota/dataframe"
 	"gonum.org/v1/gonum/mat"
@@ -35,7 +36,7 @@ func (f *Figure) VLine(xs ...float64) *Figure {
 }
 
 // Events adds a layer that marks the times in a column, such as heartbeats over
-// [Traces]. Times outside the figure are left out, and there may be none.
+// [Traces]. Times beyond the data drawn are left out, and there may be none.
 func (f *Figure) Events(df dataframe.DataFrame, column string) *Figure {
 	times, err := numbers(df, column)
 	if err != nil || len(times) == 0 {
@@ -44,7 +45,7 @@ func (f *Figure) Events(df dataframe.DataFrame, column string) *Figure {
 	return f.push(layer{df: df, cols: []string{column}, build: func(l *layer, p *panel) error {
 		p.add(l, l.label, keyLine, func(v view, s style) {
 			s.color = faded(s.color, 0.7)
-			v.verticals(s, thinWidth, times)
+			v.verticals(s, thinWidth, slices.DeleteFunc(slices.Clone(times), func(t float64) bool { return t < v.x.lo || t > v.x.hi }))
 		})
 		return nil
 	}})

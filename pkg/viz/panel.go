@@ -29,6 +29,7 @@ type mark struct {
 	label  string
 	color  Color // 0 takes the next free one
 	dashed bool
+	rows   int // of its layer
 	key    legendKey
 	paint  func(v view, s style)
 	style  style
@@ -61,7 +62,7 @@ func (v view) points(xs, ys []float64) []vg.Point {
 }
 
 func (p *panel) add(l *layer, label string, key legendKey, paint func(view, style)) {
-	p.marks = append(p.marks, &mark{label: label, color: l.color, dashed: l.dashed, key: key, paint: paint})
+	p.marks = append(p.marks, &mark{label: label, color: l.color, dashed: l.dashed, rows: l.df.Nrow(), key: key, paint: paint})
 }
 
 func (p *panel) build(f *Figure) error {

@@ -133,7 +133,7 @@ func (kind seriesKind) build(l *layer, p *panel) error {
 			}
 			p.add(l, c.label, key, func(v view, s style) { c.paintLine(v, s, l) })
 		case dots:
-			p.add(l, c.label, keyPoint, func(v view, s style) { c.paintDots(v, s, l.df.Nrow()) })
+			p.add(l, c.label, keyPoint, c.paintDots)
 		case bars:
 			if len(slices.Compact(slices.Sorted(slices.Values(c.x)))) < len(c.x) {
 				return fmt.Errorf("column %q repeats a value, so bars would hide each other: summarise first, or use By", l.cols[0])
@@ -226,18 +226,17 @@ func (c curve) paintErrors(v view, s style) {
 	}
 }
 
-// paintDots sizes the points for a layer that has total of them.
-func (c curve) paintDots(v view, s style, total int) {
+func (c curve) paintDots(v view, s style) {
 	c.paintErrors(v, s)
 	points := v.points(c.x, c.y)
 	switch {
-	case total > 15000:
+	case s.crowd > 15000:
 		v.cloud(s.color, 0.87, 0.18, points)
-	case total > 1500:
+	case s.crowd > 1500:
 		v.cloud(s.color, 0.95, 0.3, points)
 	default:
 		radius := markerSize + 0.4
-		if total > 60 {
+		if s.crowd > 60 {
 			radius, s.color = 1.7, faded(s.color, 0.65)
 		}
 		for _, at := range points {

@@ -8,10 +8,10 @@ import (
 )
 
 // A Color is one of the palette's colours: Okabe and Ito's set, which stays
-// distinct under the common kinds of colour blindness, and a grey.
+// distinct under the common kinds of colour blindness, with a dark wine and a grey.
 type Color int
 
-// Series take the colours from Blue to Black in this order.
+// Series take the colours from Blue to Wine in this order.
 const (
 	Blue Color = iota + 1
 	Red
@@ -20,12 +20,14 @@ const (
 	Purple
 	Sky
 	Black
+	Wine
 	Grey
 )
 
 var inks = [...]color.NRGBA{
 	Blue: {0, 114, 178, 255}, Red: {213, 94, 0, 255}, Green: {0, 158, 115, 255}, Orange: {230, 159, 0, 255},
-	Purple: {204, 121, 167, 255}, Sky: {86, 180, 233, 255}, Black: {34, 34, 34, 255}, Grey: {128, 128, 128, 255},
+	Purple: {204, 121, 167, 255}, Sky: {86, 180, 233, 255}, Black: {34, 34, 34, 255}, Wine: {136, 34, 85, 255},
+	Grey: {128, 128, 128, 255},
 }
 
 var (
@@ -52,13 +54,14 @@ type style struct {
 	color  color.NRGBA
 	shape  int
 	dashes []vg.Length
+	crowd  int // the most rows in a layer of this series, which sets the size of its points
 }
 
 var dashPatterns = [][]vg.Length{nil, {4.5, 2.5}, {1.3, 1.8}, {6, 2, 1.3, 2}}
 
 // nthStyle returns the style of series n. Dashes change when colours run out.
 func nthStyle(n int) style {
-	return style{inks[Blue+Color(n)%Black], n, dashPatterns[n/int(Black)%len(dashPatterns)]}
+	return style{color: inks[Blue+Color(n)%Wine], shape: n, dashes: dashPatterns[n/int(Wine)%len(dashPatterns)]}
 }
 
 func faded(c color.NRGBA, opacity float64) color.NRGBA {

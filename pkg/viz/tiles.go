@@ -57,6 +57,13 @@ func buildTiles(l *layer, p *panel, width, perRow int) error {
 	}
 	p.x.cover(g.xs)
 	p.y.cover(g.ys)
-	p.add(l, "", keyNone, func(v view, _ style) { g.paint(v, greys.at) })
+	p.add(l, "", keyNone, func(v view, _ style) {
+		g.paint(v, greys.at)
+		for t := range n { // Without a border, a white picture would look missing.
+			x, y := float64(t%perRow*(width+1))-0.5, float64(t/perRow*(height+1))-0.5
+			from, to := v.at(x, y), v.at(x+float64(width), y+float64(height))
+			v.stroke(style{color: faded(inks[Grey], 0.5)}, thinWidth/2, corners(rect(from.X, from.Y, to.X, to.Y))...)
+		}
+	})
 	return nil
 }
