@@ -50,8 +50,15 @@ func (f *mixtureFitter) keepShareOf(blurred *mixtureFitter) {
 func resolution(rows kernel.Rows, j int) float64 {
 	const mostValues = 256
 	var values []float64
+	var recent [64]uint64 // the complements of values seen, which spare most of the searches
 	for i := range rows.N {
 		v := rows.Row(i)[j]
+		bits := ^math.Float64bits(v)
+		slot := &recent[bits*0x9e3779b97f4a7c15>>58]
+		if *slot == bits {
+			continue
+		}
+		*slot = bits
 		if at, found := slices.BinarySearch(values, v); !found && !math.IsNaN(v) {
 			if values = slices.Insert(values, at, v); len(values) > mostValues {
 				return 0

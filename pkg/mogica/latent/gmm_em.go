@@ -20,7 +20,8 @@ type mixtureFitter struct {
 	floors      []float64 // the least variance of each column, or 0 if it is ignored
 	least       []float64 // what EM keeps to: the floors, or higher ones in a search of discrete columns
 	logJacobian float64
-	jumps       bool // rows change component outright, so extrapolation would be wasted
+	jumps       bool            // rows change component outright, so extrapolation would be wasted
+	partitions  *partitionCache // of the table; may be nil
 
 	hold MixtureHold
 	held *gaussians // the source of the held parameters
@@ -184,7 +185,7 @@ func (s stepper) load(params []float64) error {
 
 // pack appends the parameters of g to dst, in units that are free of the data's.
 func (f *mixtureFitter) pack(dst []float64, g *gaussians) []float64 {
-	dst = append(dst, g.weights...)
+	dst = append(slices.Grow(dst, f.packedLen(len(g.weights))), g.weights...)
 	for mean := range slices.Chunk(g.means, f.m) {
 		for j, mu := range mean {
 			dst = append(dst, (mu-f.table.mean[j])/f.scale[j])
@@ -201,6 +202,18 @@ func (f *mixtureFitter) pack(dst []float64, g *gaussians) []float64 {
 		}
 	}
 	return dst
+}
+
+// packedLen returns the number of values that pack gives for k components.
+func (f *mixtureFitter) packedLen(k int) int {
+	root := (f.size() + f.m) / 2
+	switch {
+	case f.hold.Covariances:
+		root = 0
+	case !f.family.shared():
+		root *= k
+	}
+	return k*(1+f.m) + root
 }
 
 // lower returns row j of a root, as far as the diagonal.

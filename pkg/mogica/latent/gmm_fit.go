@@ -35,7 +35,8 @@ type GMMOptions struct {
 	Plain    bool
 	Progress func(Progress)
 
-	keepAll bool // set no more points aside
+	keepAll    bool            // set no more points aside
+	partitions *partitionCache // of the table that the fit is given
 }
 
 // MixtureHold names the parameters of a mixture that EM leaves as they are.
@@ -113,6 +114,9 @@ func fitGMM(ctx context.Context, t *table, o GMMOptions) (*GMM, error) {
 		f, err := newMixtureFitter(t, o.Family, o.MinVariance)
 		if err = cmp.Or(check.Distinct(t.Rows, o.Components), err); err != nil {
 			return nil, err
+		}
+		if aside == nil {
+			f.partitions = o.partitions
 		}
 		all := newSample(t, t.Rows, o.Family, o.Components)
 		if o.Start != nil {

@@ -13,7 +13,7 @@ import (
 // component, runs EM from there, and keeps what helps.
 func (f *mixtureFitter) improve(ctx context.Context, best mixtureRun, run func(*gaussians) mixtureRun, rng *rand.Rand) mixtureRun {
 	const trialSteps, mostSteps = 5, 200
-	k := best.k
+	k := len(best.borrowed().weights)
 	for failures, trials := 0, 0; k > 2 && failures < min(k-2, 6) && trials < 3*k && ctx.Err() == nil; trials++ {
 		g := best.gaussians()
 		a, b := closePair(g, failures/3)

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
+	"github.com/mogica/mogica/pkg/mogica/internal/opt"
 )
 
 // SelectOptions are the settings of SelectGMM. Those without a comment are as in
@@ -83,9 +85,12 @@ func SelectGMM(ctx context.Context, x mat.Matrix, o SelectOptions) (*GMM, []Cand
 func chooseGMM(ctx context.Context, t *table, sizes []int, families []Family, o GMMOptions) (*GMM, []Candidate, error) {
 	var aside [][]float64
 	var candidates []Candidate
-	for i := 0; i < len(families) && (ctx.Err() == nil || candidates == nil); i++ {
-		o.Family = families[i]
-		found, err := trySizes(ctx, t, sizes, o)
+	for o.partitions = new(partitionCache); ctx.Err() == nil || candidates == nil; {
+		round := nextRound(t, sizes, families, candidates)
+		if round == nil {
+			break
+		}
+		found, err := fitRound(ctx, t, round, o)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -94,8 +99,8 @@ func chooseGMM(ctx context.Context, t *table, sizes []int, families []Family, o 
 			if t, err = t.without(points); err != nil {
 				return nil, nil, err
 			}
-			aside, candidates, i = append(aside, points...), nil, -1
-			o.keepAll = len(aside) >= mostSetAside
+			aside, candidates = append(aside, points...), nil
+			o.keepAll, o.partitions = len(aside) >= mostSetAside, new(partitionCache)
 		}
 	}
 	for _, c := range candidates {
@@ -116,29 +121,78 @@ func compareCandidates(a, b Candidate) int {
 	return -1
 }
 
-// trySizes returns at least one candidate of one family. It stops after one that
-// has set points aside.
-func trySizes(ctx context.Context, t *table, sizes []int, o GMMOptions) ([]Candidate, error) {
+// nextRound lists the families and sizes that must be fitted, whatever each other's
+// results, after those that are done.
+func nextRound(t *table, sizes []int, families []Family, done []Candidate) (round []Candidate) {
 	const patience, most = 3, 32
-	var found []Candidate
-	for i := range cmp.Or(len(sizes), most) {
-		if o.Components = i + 1; len(sizes) > 0 {
-			o.Components = sizes[i]
-		} else if i > 0 && (i >= slices.MinFunc(found, compareCandidates).Components+patience || check.Distinct(t.Rows, i+1) != nil) {
-			break
+	if len(sizes) > 0 && done != nil {
+		return nil
+	}
+	for _, family := range families {
+		for _, k := range sizes {
+			round = append(round, Candidate{Family: family, Components: k})
 		}
-		model, err := fitGMM(ctx, t, o)
-		if model == nil {
-			return nil, err
+		if len(sizes) > 0 {
+			continue
 		}
-		score, parameters := model.status.Score, model.Parameters()
-		found = append(found, Candidate{
-			o.Family, o.Components, parameters, score * t.total, bic(score, t.total, parameters),
-			model.status.Converged, model.notes.Collapsed != nil, model,
-		})
-		if ctx.Err() != nil || model.notes.points != nil {
-			break
+		tried, best := 0, Candidate{Components: 1}
+		for _, c := range done {
+			if c.Family == family && (tried == 0 || compareCandidates(c, best) < 0) {
+				best = c
+			}
+			if c.Family == family {
+				tried = c.Components
+			}
+		}
+		for k := tried + 1; k <= min(best.Components+patience, most) && (k == 1 || check.Distinct(t.Rows, k) == nil); k++ {
+			round = append(round, Candidate{Family: family, Components: k})
 		}
 	}
-	return found, nil
+	return round
+}
+
+// fitRound fits the candidates in parallel, or in turn if they report progress. It
+// returns at least one, and none after the first that sets points aside.
+func fitRound(ctx context.Context, t *table, round []Candidate, o GMMOptions) ([]Candidate, error) {
+	errs, ended := make([]error, len(round)), make([]atomic.Bool, len(round))
+	fitOne := func(i int) {
+		for j := range i {
+			if ended[j].Load() || ctx.Err() != nil {
+				return
+			}
+		}
+		errs[i] = round[i].fit(ctx, t, o)
+		ended[i].Store(errs[i] != nil || round[i].Model.notes.points != nil)
+	}
+	if o.Progress == nil {
+		opt.Each(len(round), fitOne)
+	} else {
+		for i := range round {
+			fitOne(i)
+		}
+	}
+	for i, c := range round {
+		switch {
+		case c.Model == nil:
+			return round[:i], errs[i]
+		case ended[i].Load():
+			return round[:i+1], nil
+		}
+	}
+	return round, nil
+}
+
+// fit fills in a candidate that has its family and size. Stopping early is no error.
+func (c *Candidate) fit(ctx context.Context, t *table, o GMMOptions) error {
+	o.Family, o.Components = c.Family, c.Components
+	model, err := fitGMM(ctx, t, o)
+	if model == nil {
+		return err
+	}
+	score, parameters := model.status.Score, model.Parameters()
+	*c = Candidate{
+		o.Family, o.Components, parameters, score * t.total, bic(score, t.total, parameters),
+		model.status.Converged, model.notes.Collapsed != nil, model,
+	}
+	return nil
 }

@@ -3,9 +3,10 @@ package em
 import (
 	"math"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"gonum.org/v1/gonum/lapack/lapack64"
 )
 
 // memory is how many past moves an extrapolation combines.
@@ -19,7 +20,8 @@ type history struct {
 	// divided by the length of the former. They form a ring.
 	residuals, updates [][]float64
 	oldest             int
-	gram               [memory][memory]float64 // of residuals
+	gram, factor       [memory * memory]float64 // of residuals
+	solution           [memory]float64
 
 	residual, leap []float64
 	reach          float64 // the longest leap, in plain updates
@@ -54,8 +56,7 @@ func (h *history) add(from, to *point) {
 	floats.ScaleTo(h.residuals[slot], 1/length, change)
 	floats.Scale(1/length, floats.SubTo(h.updates[slot], to.next, from.next))
 	for i, r := range h.residuals {
-		h.gram[i][slot] = floats.Dot(r, h.residuals[slot])
-		h.gram[slot][i] = h.gram[i][slot]
+		h.gram[min(i, slot)*memory+max(i, slot)] = floats.Dot(r, h.residuals[slot])
 	}
 }
 
@@ -92,19 +93,19 @@ func (h *history) coefficients() []float64 {
 	if m == 0 {
 		return nil
 	}
-	inverse, rhs := make([]float64, m*m), make([]float64, m)
+	h.factor = h.gram
+	coefficients := h.solution[:m]
 	for i, r := range h.residuals {
-		copy(inverse[i*m:][:m], h.gram[i][:])
-		inverse[i*m+i] += ridge
-		rhs[i] = floats.Dot(r, h.residual)
+		h.factor[i*memory+i] += ridge
+		coefficients[i] = floats.Dot(r, h.residual)
 	}
-	if !kernel.InvertSPD(inverse, m, make([]float64, 1)) {
+	root, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: m, Stride: memory, Data: h.factor[:]})
+	if !ok {
 		return nil
 	}
-	coefficients := make([]float64, m)
-	for i := range coefficients {
-		coefficients[i] = floats.Dot(inverse[i*m:][:m], rhs)
-	}
+	solution := blas64.Vector{N: m, Inc: 1, Data: coefficients}
+	blas64.Trsv(blas.Trans, root, solution)
+	blas64.Trsv(blas.NoTrans, root, solution)
 	return coefficients
 }
 
