@@ -2,8 +2,6 @@ package latent
 
 import (
 	"errors"
-	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -17,33 +15,13 @@ func leadingEigen(s []float64, n, k int) (values, vectors []float64, err error) 
 	return newSymmetric(s, n).leading(filled(n, 1), k, 0)
 }
 
-// symmetric is a positive semidefinite matrix S, to be decomposed under many scalings.
-type symmetric struct {
-	n       int
-	entries []float64
-	blocks  func() *rowSet // made when first needed
-}
-
-func newSymmetric(s []float64, n int) symmetric {
-	return symmetric{n, s, sync.OnceValue(func() *rowSet {
-		blocks := newRowSet(n, n)
-		for row := range slices.Chunk(s, n) {
-			blocks.add(row)
-		}
-		return blocks
-	})}
-}
-
-// row returns row i.
-func (s symmetric) row(i int) []float64 { return part(s.entries, i, s.n) }
-
 // leading is leadingEigen of D·S·D, where D has scale on its diagonal. The
 // vectors may leave a residual of tol, or of rounding if that is more.
-func (s symmetric) leading(scale []float64, k int, tol float64) (values, vectors []float64, err error) {
+func (s *symmetric) leading(scale []float64, k int, tol float64) (values, vectors []float64, err error) {
 	n := s.n
 	// gonum finds every eigenvector, which takes longer from here up, soon many times as long.
 	if n >= min(16+k, 64) {
-		if values, vectors = lanczosEigen(s.blocks(), scale, k, tol); values != nil {
+		if values, vectors = lanczosEigen(s, scale, k, tol); values != nil {
 			return values, vectors, nil
 		}
 	}

@@ -13,9 +13,9 @@ import (
 // correlation is factor analysis of the columns that vary, standardised.
 type correlation struct {
 	p, k        int
-	r           symmetric // their second moments
-	columns     []int     // which of the table's they are
-	scale       []float64 // of all the table's
+	r           *symmetric // their second moments
+	columns     []int      // which of the table's they are
+	scale       []float64  // of all the table's
 	logJacobian float64
 }
 

@@ -16,23 +16,25 @@ import (
 // symmetric and D diagonal. The leading eigenvalues settle long before the basis
 // is complete.
 type lanczos struct {
-	matrix, basis *rowSet
-	scale         []float64 // D, padded, which gives the product a Frobenius norm of 1
-	tol           float64   // what the residual of an eigenvector may be
-	alpha, beta   []float64 // the diagonal, and the entry below each of its own
-	next          []float64 // the next vector of the basis
-	rng           *rand.Rand
+	matrix      *symmetric
+	basis       *rowSet
+	scale       []float64 // D, padded, which gives the product a Frobenius norm of 1
+	tol         float64   // what the residual of an eigenvector may be
+	alpha, beta []float64 // the diagonal, and the entry below each of its own
+	next        []float64 // the next vector of the basis
+	rng         *rand.Rand
 }
 
 // roundoff is what a residual may be, in a matrix of norm 1, and count as zero.
 const roundoff = 1e-14
 
 // lanczosEigen is symmetric.leading for a large matrix. It returns nil if it fails.
-func lanczosEigen(s *rowSet, scale []float64, k int, tol float64) (values, vectors []float64) {
+func lanczosEigen(s *symmetric, scale []float64, k int, tol float64) (values, vectors []float64) {
 	n := s.n
-	l := &lanczos{matrix: s, basis: newRowSet(n, min(n, 3*k+16)), scale: s.vector(), rng: fit.Rand(0, 0)}
+	l := &lanczos{matrix: s, basis: newRowSet(n, min(n, 3*k+16)), rng: fit.Rand(0, 0)}
+	l.scale = l.basis.vector()
 	copy(l.scale, scale)
-	norm := l.normalise()
+	norm := s.normalise(l.scale)
 	if !(norm > 0 && finite(norm)) {
 		return nil, nil
 	}
@@ -56,35 +58,13 @@ func lanczosEigen(s *rowSet, scale []float64, k int, tol float64) (values, vecto
 	return nil, nil
 }
 
-// normalise divides the matrix by its Frobenius norm, and returns that.
-func (l *lanczos) normalise() float64 {
-	// No entry is larger than the diagonal's, so in that unit the squares stay in range.
-	largest := 0.0
-	for i, d := range l.scale[:l.basis.n] {
-		largest = max(largest, d*l.matrix.blocks[i/width][i*width+i%width]*d)
-	}
-	floats.Scale(1/math.Sqrt(largest), l.scale)
-	squares, row := kernel.NewBlock(1), kernel.NewBlock(1)
-	for b, block := range l.matrix.blocks {
-		for i, d := range l.scale[:l.basis.n] {
-			kernel.Times(row, kernel.Row(block, i), kernel.Row(l.scale, b))
-			kernel.Affine(row, row, d, 0)
-			kernel.AddTimes(squares, row, row)
-		}
-	}
-	norm := math.Sqrt(floats.Sum(squares))
-	floats.Scale(1/math.Sqrt(norm), l.scale)
-	return norm * largest
-}
-
 // grow extends the tridiagonal matrix to the given size.
 func (l *lanczos) grow(size int) {
 	n, spare := l.basis.n, l.basis.vector()
 	for v := l.basis.vector(); len(l.alpha) < size && l.basis.rows < n; l.next, v = v, l.next {
 		l.basis.add(l.next)
-		clear(v)
 		kernel.Times(spare, l.next, l.scale)
-		l.matrix.addTo(v, spare[:n])
+		l.matrix.multiply(v, spare)
 		kernel.Times(v, v, l.scale)
 		alpha, beta := floats.Dot(l.next, v), 0.0
 		if floats.AddScaled(v, -alpha, l.next); len(l.beta) > 0 {

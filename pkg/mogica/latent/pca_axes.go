@@ -47,7 +47,6 @@ func (t *table) tallAxes(k int) (values, axes []float64, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	kernel.Mirror(cov.RawSymmetric().Data, t.M)
 	return leadingEigen(cov.RawSymmetric().Data, t.M, k)
 }
 

@@ -27,11 +27,9 @@ func newRowSet(n, capacity int) *rowSet {
 
 func (s *rowSet) vector() []float64 { return kernel.NewBlock(len(s.blocks)) }
 
-// add appends v, which need not be padded.
 func (s *rowSet) add(v []float64) {
 	for i, block := range s.blocks {
-		piece := v[i*width : min((i+1)*width, s.n)]
-		s.blocks[i] = append(append(block, piece...), kernel.Zeros()[len(piece):]...)
+		s.blocks[i] = append(block, kernel.Row(v, i)...)
 	}
 	s.rows++
 }
@@ -52,28 +50,14 @@ func (s *rowSet) flat() []float64 {
 	return all
 }
 
-// eachBlock calls body with the index of every block, which costs the given
-// number of multiply-adds for each of its values.
-func (s *rowSet) eachBlock(cost int, body func(i int)) {
-	_ = kernel.For(context.Background(), len(s.blocks), kernel.Job{Cost: cost * s.rows * width}, func(_ *kernel.Worker, lo, hi int) { // fails only if cancelled
-		for i := lo; i < hi; i++ {
-			body(i)
-		}
-	})
-}
-
-// addTo adds to v the combination of the rows that has the given coefficients.
-func (s *rowSet) addTo(v, coefficients []float64) {
-	const moving = 4 // memory, not arithmetic, sets the pace
-	s.eachBlock(moving, func(i int) { kernel.MulAdd(kernel.Row(v, i), coefficients, s.blocks[i]) })
-}
-
 // mixed returns the combinations of the rows whose coefficients are the rows of mixes.
 func (s *rowSet) mixed(mixes []float64) *rowSet {
 	out := &rowSet{n: s.n, rows: len(mixes) / s.rows, blocks: make([][]float64, len(s.blocks))}
-	s.eachBlock(out.rows, func(i int) {
-		out.blocks[i] = kernel.NewBlock(out.rows)
-		kernel.Mul(out.blocks[i], mixes, s.blocks[i])
+	_ = kernel.For(context.Background(), len(s.blocks), kernel.Job{Cost: len(mixes) * width}, func(_ *kernel.Worker, lo, hi int) { // fails only if cancelled
+		for i := lo; i < hi; i++ {
+			out.blocks[i] = kernel.NewBlock(out.rows)
+			kernel.Mul(out.blocks[i], mixes, s.blocks[i])
+		}
 	})
 	return out
 }
@@ -89,7 +73,9 @@ func (s *rowSet) orthonormalise(v []float64) float64 {
 			kernel.Outer(along, kernel.Row(v, i), block)
 		}
 		floats.Scale(-1, along)
-		s.addTo(v, along)
+		for i, block := range s.blocks {
+			kernel.MulAdd(kernel.Row(v, i), along, block)
+		}
 		before, length = length, math.Sqrt(floats.Dot(v, v))
 	}
 	kernel.Affine(v, v, 1/length, 0)

@@ -15,6 +15,7 @@ import (
 // Moments returns the weighted mean and covariance of the rows, divided by the
 // total weight, in one pass. A large offset costs no accuracy, and a constant
 // column has a variance of exactly 0. A value that is not finite is an error.
+// Both triangles of the covariance are stored.
 func Moments(rows kernel.Rows) ([]float64, *mat.SymDense, error) {
 	m := rows.M
 	mean := pilot(rows)
@@ -30,15 +31,20 @@ func Moments(rows kernel.Rows) ([]float64, *mat.SymDense, error) {
 		kernel.SymOuter(w.Sum[:m*m], weighted, b.X)
 		kernel.Outer(w.Sum[m*m:], b.Weights, b.X)
 	})
-	kernel.Mirror(sums[:m*m], m)
-	if err := check.Result(floats.Sum(sums), rows); err != nil {
+	cov, shift, total := sums[:m*m], sums[m*m:], 0.0
+	floats.Scale(1/data.TotalWeight(), shift)
+	for i, s := range shift {
+		upper := cov[i*m+i : (i+1)*m]
+		total += floats.Sum(upper)
+		floats.Scale(1/data.TotalWeight(), upper)
+		floats.AddScaled(upper, -s, shift[i:])
+	}
+	if err := check.Result(total+floats.Sum(shift), rows); err != nil {
 		return nil, nil, err
 	}
-	floats.Scale(1/data.TotalWeight(), sums)
-	cov, shift := mat.NewSymDense(m, sums[:m*m]), sums[m*m:]
-	cov.SymRankOne(cov, -1, mat.NewVecDense(m, shift))
+	kernel.Mirror(cov, m)
 	floats.Add(mean, shift)
-	return mean, cov, nil
+	return mean, mat.NewSymDense(m, cov), nil
 }
 
 // spread returns a few rows of positive weight from all over the data.

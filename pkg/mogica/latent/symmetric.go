@@ -1,0 +1,92 @@
+package latent
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+)
+
+// symmetric is a positive semidefinite matrix, to be multiplied by many vectors.
+type symmetric struct {
+	n       int
+	entries []float64
+	tiles   func() []tile // made when first needed
+}
+
+// tile is a block cut from a matrix, whose first entry is at the given place.
+// Memory sets the pace of a product, so only the tiles on and above the diagonal are kept.
+type tile struct {
+	row, column int
+	block       []float64
+}
+
+// tileRows is the height of a tile, which stays in the first-level cache between two uses.
+const tileRows = 32
+
+// mirrored reports whether the tile also stands for its transpose.
+func (t tile) mirrored() bool { return t.row < t.column }
+
+func newSymmetric(entries []float64, n int) *symmetric {
+	s := &symmetric{n: n, entries: entries}
+	s.tiles = sync.OnceValue(s.cut)
+	return s
+}
+
+func (s *symmetric) row(i int) []float64 { return part(s.entries, i, s.n) }
+
+func (s *symmetric) cut() (tiles []tile) {
+	for row := 0; row < s.n; row += tileRows {
+		for column := row - row%width; column < s.n; column += width {
+			t := tile{row, column, kernel.NewBlock(min(tileRows, s.n-row))}
+			for i := range len(t.block) / width {
+				copy(kernel.Row(t.block, i), s.row(row + i)[column:])
+			}
+			tiles = append(tiles, t)
+		}
+	}
+	return tiles
+}
+
+// multiply sets dst = S·x, for vectors that are padded to whole blocks.
+func (s *symmetric) multiply(dst, x []float64) {
+	const moving = 8 // what reading a value costs, in multiply-adds
+	tiles := s.tiles()
+	_ = kernel.For(context.Background(), len(tiles), kernel.Job{Cost: moving * tileRows * width, Sum: dst}, func(w *kernel.Worker, lo, hi int) { // fails only if cancelled
+		for _, t := range tiles[lo:hi] {
+			rows := len(t.block) / width
+			kernel.MulAdd(w.Sum[t.column:][:width], x[t.row:][:rows], t.block)
+			if t.mirrored() {
+				kernel.Outer(w.Sum[t.row:][:rows], x[t.column:][:width], t.block)
+			}
+		}
+	})
+}
+
+// normalise rescales the padded diagonal of D so that D·S·D has a Frobenius norm
+// of 1, and returns the norm that it had.
+func (s *symmetric) normalise(scale []float64) float64 {
+	// No entry is larger than the diagonal's, so in that unit the squares stay in range.
+	largest := 0.0
+	for i, d := range scale[:s.n] {
+		largest = max(largest, d*s.row(i)[i]*d)
+	}
+	floats.Scale(1/math.Sqrt(largest), scale)
+	squares, row := kernel.NewBlock(1), kernel.NewBlock(1)
+	for _, t := range s.tiles() {
+		for i, d := range scale[t.row:][:len(t.block)/width] {
+			if t.mirrored() {
+				d *= math.Sqrt2
+			}
+			kernel.Times(row, kernel.Row(t.block, i), scale[t.column:][:width])
+			kernel.Affine(row, row, d, 0)
+			kernel.AddTimes(squares, row, row)
+		}
+	}
+	norm := math.Sqrt(floats.Sum(squares))
+	floats.Scale(1/math.Sqrt(norm), scale)
+	return norm * largest
+}
