@@ -106,12 +106,10 @@ func (t *table) multiply(images, vectors *rowSet) {
 			n := min(tile, hi-lo)
 			scores := w.Scratch[blocks*tile*width:][:b*n]
 			clear(scores)
-			for r := range n {
-				for i := range blocks {
+			for i, block := range vectors.blocks {
+				for r := range n {
 					t.centre(kernel.Row(w.Scratch, i*n+r), lo+r, i*width)
 				}
-			}
-			for i, block := range vectors.blocks {
 				kernel.Outer(scores, block[images.rows*width:], part(w.Scratch, i, n*width))
 			}
 			for r := range n {
