@@ -18,7 +18,6 @@ func fitApproximately(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	if p.Start == nil && p.Sources == p.Data.Dim() {
 		// The noiseless fit is quick, and finds sources of any shape.
 		noiseless := p
-		noiseless.Data = p.Data.Pack()
 		noiseless.Control, noiseless.Noise, noiseless.LearnNoise = fit.Control{Seed: p.Seed, Starts: p.Starts}, 0, false
 		first, err := square.Fit(ctx, noiseless)
 		if err != nil {

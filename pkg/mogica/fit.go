@@ -159,8 +159,8 @@ func (f *fitting) problem(rows kernel.Rows) (fit.Problem, error) {
 	if err := f.startDirections(&p); err != nil {
 		return p, err
 	}
-	// The approximate methods read a batch at a time, so a whitened copy would only take memory.
-	if p.Data = f.frame.View(rows); !f.Method.approximate() {
+	// The other methods read the rows in place, so a whitened copy would only take memory.
+	if p.Data = f.frame.View(rows); f.Method == ExactSum {
 		p.Data = p.Data.Pack()
 	}
 	return p, nil

@@ -1,7 +1,14 @@
 package kernel
 
-// Prefetch starts to fetch row i of the block that follows b in packed data. A
-// loop that spends long on each row hides the wait for memory by calling it.
-func (b Block) Prefetch(i int) { prefetch(Row(b.X, i), len(b.X)) }
+// Prefetch starts to fetch part i, of as many as a stored sample has entries, of
+// the block that follows b. A loop that spends long on each row hides the wait
+// for memory by calling it.
+func (d *Data) Prefetch(b Block, i int) {
+	if d.packed != nil {
+		prefetch(b.X, len(b.X)+i*Width)
+	} else {
+		prefetch(d.rows.Data, (b.Start+Width)*d.rows.Stride+i*Width)
+	}
+}
 
 func prefetchGo([]float64, int) {}

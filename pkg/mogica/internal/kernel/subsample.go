@@ -50,23 +50,15 @@ func (d *Data) Subsample(n int) *Data {
 	if n >= d.n {
 		return d.Pack()
 	}
-	source, mean, transform := d, d.mean, d.transform
-	if d.packed == nil {
-		source = View(Rows{Data: d.rows.Data, N: d.n, M: d.rows.M, Stride: d.rows.Stride}, nil, nil)
-	}
-	m := source.dim
-	rows := Rows{Data: make([]float64, n*m), N: n, M: m, Stride: m}
-	for i := range n {
+	picks := make([]int, n)
+	var weights []float64
+	for i := range picks {
 		lo, hi := i*d.n/n, (i+1)*d.n/n
-		t := lo + int(scramble(uint64(i))%uint64(hi-lo))
-		source.At(rows.Row(i), t)
-		if d.weights != nil {
-			rows.Weights = append(rows.Weights, d.weights[t])
+		if picks[i] = lo + int(scramble(uint64(i))%uint64(hi-lo)); d.weights != nil {
+			weights = append(weights, d.weights[picks[i]])
 		}
 	}
-	sub := View(rows, mean, nil)
-	sub.dim, sub.transform = d.dim, transform
-	return sub.Pack()
+	return d.Select(picks, weights).Pack()
 }
 
 // scramble maps consecutive integers to unrelated ones.

@@ -80,6 +80,16 @@ func (l Learner) roughly(base float64) func(float64) float64 {
 	return func(value float64) float64 { return min(max(l.Price/30, (value-base-l.Price)/10), l.Price/2) }
 }
 
+// onTrial is roughly for a new component, which also stops once its steps are too
+// small to make up its price in the time that is left.
+func (l Learner) onTrial(base float64) func(float64) float64 {
+	left := trialSteps + 1.0
+	return func(value float64) float64 {
+		left--
+		return max(l.roughly(base)(value), 2*min(base+l.Price-value, l.Price)/left)
+	}
+}
+
 // grow returns a mixture with one more component that is worth its price, or else p.
 func (l Learner) grow(w *workspace, p *point) *point {
 	for _, propose := range []func(*point, float64) (Mixture, bool){w.split, w.insert} {
@@ -87,7 +97,7 @@ func (l Learner) grow(w *workspace, p *point) *point {
 		if !ok {
 			continue
 		}
-		trial := w.ascend(w.at(m), trialSteps, l.roughly(p.value))
+		trial := w.ascend(w.at(m), trialSteps, l.onTrial(p.value))
 		if trial.Len() > p.Len() && trial.value > p.value+l.Price {
 			return trial
 		}

@@ -2,7 +2,6 @@ package screen
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"slices"
 
@@ -60,7 +59,7 @@ func outliers(data *kernel.Data) (all, stray []int) {
 func farRows(data *kernel.Data, threshold float64) ([]farRow, float64) {
 	blocks := (data.N() + kernel.Width - 1) / kernel.Width
 	found, ordinary := make([][]farRow, blocks), make([]float64, blocks)
-	eachSquare(data, func(b kernel.Block, squares []float64) {
+	data.EachSquare(func(b kernel.Block, squares []float64) {
 		block, most := b.Start/kernel.Width, 0.0
 		for t, square := range squares {
 			switch {
@@ -107,16 +106,4 @@ func strays(data *kernel.Data, far []farRow, n int, ordinary float64) []int {
 		}
 	}
 	return rows
-}
-
-// eachSquare visits the blocks in parallel, with their samples' squared lengths.
-func eachSquare(data *kernel.Data, visit func(b kernel.Block, squares []float64)) {
-	ones := slices.Repeat([]float64{1}, data.Dim())
-	job := kernel.Job{Cost: 2*data.Dim() + 10, Scratch: (data.Dim() + 1) * kernel.Width}
-	_ = data.Each(context.Background(), job, func(w *kernel.Worker, b kernel.Block) { // cannot be cancelled
-		sum, each := w.Scratch[:kernel.Width], w.Scratch[kernel.Width:]
-		kernel.Times(each, b.X, b.X)
-		kernel.Mul(sum, ones, each)
-		visit(b, sum)
-	})
 }

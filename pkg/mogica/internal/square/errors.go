@@ -96,11 +96,10 @@ func (s *sample) pairMoments(ctx context.Context, w *mat.Dense, priors []scalar.
 	for i, prior := range priors {
 		densities[i] = newExact(prior)
 	}
-	job := kernel.Job{Cost: d * (4*d + 100), Scratch: 4*size + exactRows*kernel.Width, Sum: make([]float64, 3*d*d+d)}
-	err := s.each(ctx, job, func(worker *kernel.Worker, b kernel.Block) {
+	job := kernel.Job{Cost: d * (3*d + 100), Scratch: 3*size + exactRows*kernel.Width, Sum: make([]float64, 3*d*d+d)}
+	err := s.each(ctx, w, job, func(worker *kernel.Worker, y []float64, b kernel.Block) {
 		scratch, sums := worker.Scratch, split(worker.Sum)
-		y, slope, square, pull, rows := scratch[:size], scratch[size:2*size], scratch[2*size:3*size], scratch[3*size:4*size], scratch[4*size:]
-		kernel.Mul(y, w.RawMatrix().Data, b.X)
+		slope, square, pull, rows := kernel.Carve(&scratch, d), kernel.Carve(&scratch, d), kernel.Carve(&scratch, d), kernel.Carve(&scratch, exactRows)
 		for i, density := range densities {
 			source, psi := kernel.Row(y, i), kernel.Row(rows, scoreRow)
 			density.at(rows, source)
@@ -144,17 +143,17 @@ func Unidentified(priors []scalar.Mixture, count float64) []int {
 // the trapezoid rule over each component.
 func negentropy(m scalar.Mixture) float64 {
 	const reach = 8
-	density, rows := newExact(m), kernel.NewBlock(exactRows+1)
-	y := kernel.Row(rows, exactRows)
-	divergence := (math.Log(m.Variance()) + scalar.Log2Pi + 1) / 2
+	var rows [exactRows * kernel.Width]float64
+	var u, y, bell [kernel.Width]float64
+	floats.Span(u[:], -reach, reach)
+	kernel.Times(bell[:], u[:], u[:])
+	kernel.Affine(bell[:], bell[:], -0.5, math.Log(u[1]-u[0])-scalar.Log2Pi/2)
+	kernel.Exp(bell[:], bell[:])
+	density, divergence := newExact(m), (math.Log(m.Variance())+scalar.Log2Pi+1)/2
 	for k, weight := range m.Weights {
-		deviation := math.Sqrt(m.Variances[k])
-		density.at(rows, floats.Span(y, m.Means[k]-reach*deviation, m.Means[k]+reach*deviation))
-		for t, logProb := range kernel.Row(rows, logProbRow) {
-			const step = 2.0 * reach / (kernel.Width - 1)
-			u := float64(t)*step - reach
-			divergence += weight * step * math.Exp(-(u*u+scalar.Log2Pi)/2) * logProb
-		}
+		kernel.Affine(y[:], u[:], math.Sqrt(m.Variances[k]), m.Means[k])
+		density.at(rows[:], y[:])
+		divergence += weight * floats.Dot(bell[:], kernel.Row(rows[:], logProbRow))
 	}
 	return divergence
 }

@@ -12,7 +12,7 @@ import (
 type exact []float64
 
 func newExact(m scalar.Mixture) exact {
-	var e exact
+	e := make(exact, 0, 3*m.Len())
 	for k, weight := range m.Weights {
 		if weight > 0 {
 			e = append(e, m.Means[k], 1/m.Variances[k], math.Log(weight)-(math.Log(m.Variances[k])+scalar.Log2Pi)/2)

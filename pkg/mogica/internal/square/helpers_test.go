@@ -35,7 +35,7 @@ func (c *trial) problem(t *testing.T) fit.Problem {
 	if c.frame, err = whiten.Data(rows, 0); err != nil {
 		t.Fatal(err)
 	}
-	return fit.Problem{Data: c.frame.View(rows).Pack(), Sources: rows.M}
+	return fit.Problem{Data: c.frame.View(rows), Sources: rows.M}
 }
 
 func mustFit(t *testing.T, p fit.Problem) fit.Result {

@@ -61,31 +61,63 @@ func dual(w *mat.Dense) (*mat.Dense, float64) {
 	return product(gram, w), logDet[0] / 2
 }
 
-// orthogonalise returns the orthogonal matrix nearest to b, by the Newton–Schulz
-// iteration with Chen and Chow's scaling. It reports false if b is singular.
-func orthogonalise(b *mat.Dense) (*mat.Dense, bool) {
+// orthogonalise replaces b by the orthogonal matrix nearest to it, and reports
+// false if it is singular.
+func orthogonalise(b *mat.Dense) (ok bool) {
 	d, _ := b.Dims()
-	least := 1.0 // a guess at the least singular value, as the greatest is 1
-	for i := range 100 {
-		gram := product(b, transpose(b))
-		if i == 0 {
-			bound := mat.Norm(gram, math.Inf(1))
-			b.Scale(1/math.Sqrt(bound), b)
-			gram.Scale(1/bound, gram)
-			for j := range d {
-				least = max(min(least, math.Sqrt(gram.At(j, j))/2), 0.01)
+	blocks := (d + kernel.Width - 1) / kernel.Width
+	each(1, kernel.Job{Scratch: blocks*d*kernel.Width + 2*d*d}, func(w *kernel.Worker, _ int) {
+		memory := w.Scratch
+		columns := kernel.Carve(&memory, blocks*d)
+		clear(columns)
+		for i := range blocks * d {
+			copy(kernel.Row(columns, i), b.RawRowView(i % d)[i/d*kernel.Width:])
+		}
+		ok = newtonSchulz(columns, memory[:d*d], memory[d*d:], d)
+		for i := range blocks * d {
+			copy(b.RawRowView(i % d)[i/d*kernel.Width:], kernel.Row(columns, i))
+		}
+	})
+	return ok
+}
+
+// newtonSchulz is that iteration, with Chen and Chow's scaling, on a matrix of order
+// d whose columns are the lanes of some blocks. It needs room for two such matrices.
+func newtonSchulz(columns, gram, factor []float64, d int) bool {
+	size := d * kernel.Width
+	job := kernel.Job{Cost: 2 * d * size, Scratch: size, Sum: gram}
+	// multiply applies the factor, unless it is nil, and forms the Gram matrix.
+	multiply := func(factor []float64) {
+		each(len(columns)/size, job, func(w *kernel.Worker, i int) {
+			block := columns[i*size:][:size]
+			if factor != nil {
+				kernel.Mul(w.Scratch, factor, block)
+				copy(block, w.Scratch)
 			}
-		}
+			kernel.SymOuter(w.Sum, block, block)
+		})
+		kernel.Mirror(gram, d)
+	}
+	multiply(nil)
+	square := mat.NewDense(d, d, gram)
+	bound := mat.Norm(square, math.Inf(1))
+	floats.Scale(1/math.Sqrt(bound), columns)
+	floats.Scale(1/bound, gram)
+	least := 1.0 // a guess at the least singular value, as the greatest is 1
+	for j := range d {
+		least = max(min(least, math.Sqrt(square.At(j, j))/2), 0.01)
+	}
+	for range 100 {
 		// No singular value exceeds 1, so the trace tells how far all have come.
-		short, stretch := float64(d)-mat.Trace(gram), math.Sqrt(3/(1+least+least*least))
+		short, stretch := float64(d)-square.Trace(), math.Sqrt(3/(1+least+least*least))
 		least *= stretch * (3 - stretch*stretch*least*least) / 2
-		gram.Scale(-stretch*stretch*stretch/2, gram)
+		floats.ScaleTo(factor, -stretch*stretch*stretch/2, gram)
 		for j := range d {
-			gram.Set(j, j, gram.At(j, j)+1.5*stretch)
+			factor[j*d+j] += 1.5 * stretch
 		}
-		if b = product(gram, b); short < 1e-3 && least > 0.9999 {
-			return b, true
+		if multiply(factor); short < 1e-3 && least > 0.9999 {
+			return true
 		}
 	}
-	return nil, false
+	return false
 }

@@ -42,29 +42,28 @@ type pass struct {
 
 // measure passes once over s with the filters w, which have a row for each density.
 func (s *sample) measure(ctx context.Context, w *mat.Dense, densities []density, withPull bool) (*pass, error) {
-	d, m := w.Dims()
-	filters := w.RawMatrix().Data
+	d, m := len(densities), s.stored.Dim()
 	offsets := make([]int, d+1)
-	job := kernel.Job{Cost: d * m, Scratch: (2*d + scratchRows) * kernel.Width}
+	job := kernel.Job{Scratch: (d + scratchRows) * kernel.Width}
 	if withPull {
-		offsets[0] = d * m
-		job.Cost *= 2
+		offsets[0], job.Cost = d*m+d, d*m
 	}
 	for i, density := range densities {
 		offsets[i+1] = offsets[i] + density.slots()
 		job.Cost += density.cost()
 	}
 	job.Sum = make([]float64, offsets[d])
-	err := s.each(ctx, job, func(worker *kernel.Worker, b kernel.Block) {
-		size := d * kernel.Width
-		y, psi, scratch := worker.Scratch[:size], worker.Scratch[size:2*size], worker.Scratch[2*size:][:scratchRows*kernel.Width]
-		kernel.Mul(y, filters, b.X)
+	err := s.each(ctx, w, job, func(worker *kernel.Worker, y []float64, b kernel.Block) {
+		psi, scratch := worker.Scratch[:len(y)], worker.Scratch[len(y):][:scratchRows*kernel.Width]
 		for i, density := range densities {
-			b.Prefetch(min(i, m-1))
+			s.stored.Prefetch(b, i)
 			density.score(kernel.Row(psi, i), kernel.Row(y, i), b.Weights, worker.Sum[offsets[i]:offsets[i+1]], scratch)
 		}
 		if withPull {
 			kernel.Outer(worker.Sum[:d*m], psi, b.X)
+		}
+		if withPull && s.white != nil {
+			kernel.Outer(worker.Sum[d*m:][:d], kernel.Ones(), psi)
 		}
 	})
 	if err != nil {
@@ -73,7 +72,7 @@ func (s *sample) measure(ctx context.Context, w *mat.Dense, densities []density,
 	floats.Scale(1/s.total, job.Sum)
 	p := &pass{sums: make([][]float64, d), summaries: make([]summary, d)}
 	if withPull {
-		p.pull = mat.NewDense(d, m, job.Sum[:d*m])
+		p.pull = s.fromStored(mat.NewDense(d, m, job.Sum[:d*m]), job.Sum[d*m:][:d])
 	}
 	for i, density := range densities {
 		p.sums[i] = job.Sum[offsets[i]:offsets[i+1]]

@@ -17,55 +17,73 @@ type sample struct {
 	total float64 // the sum of the weights
 	count float64 // the number of observations that they stand for
 
+	// The data are transform times the stored ones, unless it is nil.
+	stored    *kernel.Data
+	transform *mat.Dense
+
 	// If white is not nil, the samples are white·(z − mean).
 	mean  []float64
 	white *mat.Dense
 }
 
 func newSample(data *kernel.Data) *sample {
-	return &sample{data: data, total: data.TotalWeight(), count: data.Count()}
+	s := &sample{data: data, total: data.TotalWeight(), count: data.Count()}
+	s.stored, s.transform = data.Untransformed()
+	return s
 }
 
 func (s *sample) dim() int { return s.data.Dim() }
 
-// at stores sample t in dst.
-func (s *sample) at(dst []float64, t int) {
-	s.data.At(dst, t)
-	if s.white != nil {
-		floats.Sub(dst, s.mean)
-		v := mat.NewVecDense(len(dst), dst)
-		v.MulVec(s.white, v)
+// each is [kernel.Data.Each] for the outputs y of the filters w. The body also gets
+// the block as it is stored, which saves the products that would whiten it.
+func (s *sample) each(ctx context.Context, w *mat.Dense, job kernel.Job, body func(worker *kernel.Worker, y []float64, stored kernel.Block)) error {
+	w = s.outward(w)
+	d, _ := w.Dims()
+	var offsets []float64
+	for i := 0; i < d && s.white != nil; i++ {
+		offsets = append(offsets, s.offset(w.RawRowView(i)))
 	}
-}
-
-// each is [kernel.Data.Each] for the samples as the fit sees them.
-func (s *sample) each(ctx context.Context, job kernel.Job, body func(*kernel.Worker, kernel.Block)) error {
-	own, size := job.Scratch, s.dim()*kernel.Width
-	if s.white != nil {
-		job.Scratch += 2 * size
-		job.Cost += s.dim() * s.dim()
-	}
-	return s.data.Each(ctx, job, func(w *kernel.Worker, b kernel.Block) {
-		if s.white != nil {
-			centred, z := w.Scratch[own:][:size], w.Scratch[own+size:][:size]
-			copy(centred, b.X)
-			for i, mean := range s.mean {
-				floats.AddConst(-mean, kernel.Row(centred, i))
-			}
-			kernel.Mul(z, s.white.RawMatrix().Data, centred)
-			b.X = z
+	own, filters := job.Scratch, s.ofStored(w).RawMatrix().Data
+	job.Scratch += d * kernel.Width
+	job.Cost += len(filters)
+	return s.stored.Each(ctx, job, func(worker *kernel.Worker, b kernel.Block) {
+		y := worker.Scratch[own:]
+		kernel.Mul(y, filters, b.X)
+		for i, offset := range offsets {
+			kernel.Affine(kernel.Row(y, i), kernel.Row(y, i), 1, -offset)
 		}
-		body(w, b)
+		body(worker, y, b)
 	})
 }
 
-// rows returns n rows from all over s, in proportion to their weights.
-func (s *sample) rows(n int) kernel.Rows {
-	rows := kernel.Rows{Data: make([]float64, n*s.dim()), N: n, M: s.dim(), Stride: s.dim()}
-	for i, t := range s.data.Pick(n) {
-		s.at(rows.Row(i), t)
+// ofStored converts filters of the underlying data into filters of the stored samples.
+func (s *sample) ofStored(w *mat.Dense) *mat.Dense {
+	if s.transform == nil {
+		return w
 	}
-	return rows
+	return product(w, s.transform)
+}
+
+// fromStored turns the means of f·xᵀ, for stored samples x, into those of f·zᵀ
+// for the fit's samples z. The means of f are read only if s is centred again.
+func (s *sample) fromStored(products *mat.Dense, means []float64) *mat.Dense {
+	if s.transform != nil {
+		products = product(products, transpose(s.transform))
+	}
+	if s.white == nil {
+		return products
+	}
+	for i, mean := range means {
+		floats.AddScaled(products.RawRowView(i), -mean, s.mean)
+	}
+	return product(products, transpose(s.white))
+}
+
+// picked returns n samples from all over s, in proportion to their weights.
+func (s *sample) picked(n int) *sample {
+	picked := newSample(s.data.Select(s.data.Pick(n), nil))
+	picked.mean, picked.white = s.mean, s.white
+	return picked
 }
 
 // draw returns a subsample of n rows, or s itself if that would save little.
@@ -73,7 +91,17 @@ func (s *sample) draw(n int) *sample {
 	if s.count < 2*float64(n) {
 		return s
 	}
-	return newSample(kernel.View(s.rows(n), nil, nil).Pack())
+	return s.picked(n)
+}
+
+// outputs returns what the filters w make of each sample, one to a row.
+func (s *sample) outputs(w *mat.Dense) *mat.Dense {
+	d, _ := w.Dims()
+	out := make([]float64, s.data.N()*d)
+	_ = s.each(context.Background(), w, kernel.Job{}, func(_ *kernel.Worker, y []float64, b kernel.Block) { // cannot be cancelled
+		b.Scatter(out, d, y)
+	})
+	return mat.NewDense(s.data.N(), d, out)
 }
 
 // whitened returns s with mean zero and unit covariance. It reports false if
@@ -82,11 +110,11 @@ func (s *sample) whitened(ctx context.Context) (*sample, bool) {
 	d := s.dim()
 	sums := make([]float64, d*d+d)
 	job := kernel.Job{Cost: d * d, Scratch: d * kernel.Width, Sum: sums}
-	err := s.each(ctx, job, func(w *kernel.Worker, b kernel.Block) {
-		weighted := w.Scratch[:len(b.X)]
-		kernel.Times(weighted, b.X, b.Weights)
-		kernel.SymOuter(w.Sum[:d*d], weighted, b.X)
-		kernel.Outer(w.Sum[d*d:], b.Weights, b.X)
+	err := s.each(ctx, identity(d), job, func(w *kernel.Worker, z []float64, b kernel.Block) {
+		weighted := w.Scratch[:len(z)]
+		kernel.Times(weighted, z, b.Weights)
+		kernel.SymOuter(w.Sum[:d*d], weighted, z)
+		kernel.Outer(w.Sum[d*d:], b.Weights, z)
 	})
 	floats.Scale(1/s.total, sums)
 	cov, mean := mat.NewSymDense(d, sums[:d*d]), mat.NewVecDense(d, sums[d*d:])

@@ -85,8 +85,8 @@ func (f *fitter) searchAround(ctx context.Context, s *sample, w *mat.Dense) *mat
 	qr.QTo(&q)
 	basis := mat.DenseCopyOf(q.Slice(0, d, len(held), d).T())
 
-	rows := s.rows(int(min(s.count, float64(4*startSize(d)))))
-	left := newSample(kernel.View(rows, nil, basis).Pack())
+	rows := s.picked(int(min(s.count, float64(4*startSize(d))))).outputs(basis)
+	left := newSample(kernel.View(kernel.RowsOf(rows), nil, nil))
 	start := mat.NewDense(len(free), d, nil)
 	for k, i := range free {
 		start.SetRow(k, w.RawRowView(i))

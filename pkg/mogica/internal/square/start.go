@@ -30,7 +30,7 @@ var (
 )
 
 func newProbe(psi func(float64) float64, power, noise float64) probe {
-	knots := knotsOf(coarse)
+	knots := appendKnots(nil, coarse)
 	score := make([]float64, len(knots))
 	for i, y := range knots[:coarse.Cells()+1] {
 		score[i] = psi(y)
@@ -63,10 +63,10 @@ func blend(t *table, peak, skew float64) {
 // matrix, they turn with the data, so the whole fit does.
 func randomFilters(s *sample, rng *rand.Rand) *mat.Dense {
 	d := s.dim()
-	rows := s.rows(2*d + 16)
-	combinations := mat.NewDense(d, rows.N, nil)
+	rows := s.picked(2*d + 16).outputs(identity(d))
+	combinations := mat.NewDense(d, rows.RawMatrix().Rows, nil)
 	combinations.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, combinations)
-	w := product(combinations, mat.NewDense(rows.N, d, rows.Data))
+	w := product(combinations, rows)
 	// These rows may not span the space.
 	w.Apply(func(_, _ int, v float64) float64 { return v + 1e-8*rng.NormFloat64() }, w)
 	return w
@@ -86,7 +86,7 @@ func explore(ctx context.Context, s *sample, w *mat.Dense, rng *rand.Rand) (*mat
 	} else {
 		rotation = white.inward(s.outward(w))
 	}
-	if rotation, ok = orthogonalise(rotation); !ok {
+	if !orthogonalise(rotation) {
 		return w, false
 	}
 	rotation, distinct := fixedPoint(ctx, white, rotation)
@@ -160,6 +160,8 @@ func fixedPointStep(ctx context.Context, s *sample, w *mat.Dense, densities []de
 		// Keeping each source's sign keeps its blend valid.
 		floats.Scale(math.Copysign(1, source.pull-source.slope), row)
 	}
-	next, _ := orthogonalise(p.pull)
-	return next, p
+	if !orthogonalise(p.pull) {
+		return nil, nil
+	}
+	return p.pull, p
 }

@@ -17,25 +17,27 @@ type table struct {
 
 // newTable interpolates the score of m between the knots of g.
 func newTable(g kernel.Grid, m scalar.Mixture) *table {
-	e := newExact(m)
-	knots := knotsOf(g)
-	logProb, score := make([]float64, len(knots)), make([]float64, len(knots))
-	rows := kernel.NewBlock(exactRows)
+	var rows [exactRows * kernel.Width]float64
+	var room [2][usualKnots]float64
+	e, knots, score, centre := newExact(m), appendKnots(room[0][:0], g), room[1][:0], 0.0
 	for lo := 0; lo < len(knots); lo += kernel.Width {
-		e.at(rows, knots[lo:lo+kernel.Width])
-		copy(logProb[lo:], kernel.Row(rows, logProbRow))
-		copy(score[lo:], kernel.Row(rows, scoreRow))
+		e.at(rows[:], knots[lo:])
+		if score = append(score, kernel.Row(rows[:], scoreRow)...); lo <= g.Below {
+			centre = kernel.Row(rows[:], logProbRow)[g.Below%kernel.Width]
+		}
 	}
-	return interpolate(g, knots, score, logProb[g.Below])
+	return interpolate(g, knots, score, centre)
 }
 
-// knotsOf returns the edges of the cells, padded to whole rows of a block.
-func knotsOf(g kernel.Grid) []float64 {
-	knots := kernel.NewBlock(g.Cells()/kernel.Width + 1)
+// usualKnots is as many as the finest histogram has.
+const usualKnots = 2 * kernel.Width
+
+// appendKnots appends the edges of the cells, padded to whole rows of a block.
+func appendKnots(knots []float64, g kernel.Grid) []float64 {
 	for cell := range g.Cells() + 1 {
-		knots[cell] = g.Knot(cell)
+		knots = append(knots, g.Knot(cell))
 	}
-	return knots
+	return append(knots, kernel.Zeros()[:-len(knots)&(kernel.Width-1)]...)
 }
 
 // interpolate returns the table that has the given score at each knot, and the

@@ -83,11 +83,11 @@ func dependence(ctx context.Context, s *sample, w *mat.Dense) []pair {
 	const features, significant = 3, 25
 	d, n := s.dim(), features*s.dim()
 	job := kernel.Job{Cost: n * n, Scratch: 2 * n * kernel.Width, Sum: make([]float64, n*n+n)}
-	_ = s.each(ctx, job, func(worker *kernel.Worker, b kernel.Block) { // a cancelled pass finds nothing
+	_ = s.each(ctx, w, job, func(worker *kernel.Worker, outputs []float64, b kernel.Block) { // a cancelled pass finds nothing
 		memory := worker.Scratch
 		all, weighted := kernel.Carve(&memory, n), kernel.Carve(&memory, n)
 		y, narrow, wide := kernel.Span(all, 0, d), kernel.Span(all, d, 2*d), kernel.Span(all, 2*d, n)
-		kernel.Mul(y, w.RawMatrix().Data, b.X)
+		copy(y, outputs)
 		kernel.Times(wide, y, y)
 		kernel.Clamp(narrow, wide, 0, 0.5)
 		kernel.Clamp(wide, wide, 0.5, 4)

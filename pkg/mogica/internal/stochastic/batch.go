@@ -17,12 +17,12 @@ type Pool struct {
 	data       *kernel.Data
 	cumulative []float64 // the running sum of the weights, or nil if all are 1
 	count      float64
-	far        float64 // the squared length beyond which a sample is an outlier
+	trust      []float64 // for each sample, its weight in a batch: 1 unless it is an outlier
 }
 
 // NewPool returns a pool of the whitened samples in data.
 func NewPool(data *kernel.Data) *Pool {
-	p := &Pool{data: data, count: data.Count(), far: math.Inf(1)}
+	p := &Pool{data: data, count: data.Count(), trust: make([]float64, data.N())}
 	for t := range data.N() {
 		if data.Weight(t) != 1 {
 			p.cumulative = make([]float64, data.N())
@@ -34,13 +34,14 @@ func NewPool(data *kernel.Data) *Pool {
 	}
 	floats.CumSum(p.cumulative, p.cumulative)
 
-	rows := p.rows(2048, 0)
-	squares := make([]float64, rows.N)
-	for t := range squares {
-		squares[t] = floats.Dot(rows.Row(t), rows.Row(t))
+	squares := p.trust
+	data.EachSquare(func(b kernel.Block, block []float64) { copy(squares[b.Start:], block[:b.N]) })
+	typical := elements(squares, p.picks(2048, 0))
+	slices.Sort(typical)
+	far := 4 * max(stat.Quantile(0.99, stat.Empirical, typical, nil), float64(data.Dim()))
+	for t, square := range squares {
+		p.trust[t] = min(1, far/square)
 	}
-	slices.Sort(squares)
-	p.far = 4 * max(stat.Quantile(0.99, stat.Empirical, squares, nil), float64(data.Dim()))
 	return p
 }
 
@@ -59,17 +60,20 @@ func (p *Pool) BatchSize(d int) int {
 // batches cover each stretch evenly. Outliers are weighted down so that none
 // can throw a step. Rows of zeros, such as digital silence, count as any other.
 func (p *Pool) Batch(n, index int) *kernel.Data {
-	rows := p.rows(n, index)
-	rows.Weights = make([]float64, n)
-	for t := range n {
-		rows.Weights[t] = min(1, p.far/floats.Dot(rows.Row(t), rows.Row(t)))
-	}
-	return kernel.View(rows, nil, nil)
+	picks := p.picks(n, index)
+	return p.data.Select(picks, elements(p.trust, picks))
 }
 
-func (p *Pool) rows(n, index int) kernel.Rows {
-	dim := p.data.Dim()
-	rows := kernel.Rows{Data: make([]float64, n*dim), N: n, M: dim, Stride: dim}
+func elements(values []float64, picks []int) []float64 {
+	picked := make([]float64, len(picks))
+	for i, t := range picks {
+		picked[i] = values[t]
+	}
+	return picked
+}
+
+func (p *Pool) picks(n, index int) []int {
+	picks := make([]int, n)
 	offsets := rand.New(rand.NewPCG(1, 2))
 	for t := range n {
 		_, within := math.Modf(offsets.Float64() + float64(index)*math.Phi)
@@ -78,7 +82,7 @@ func (p *Pool) rows(n, index int) kernel.Rows {
 		if p.cumulative != nil {
 			sample = sort.SearchFloat64s(p.cumulative, math.Nextafter(at, math.Inf(1)))
 		}
-		p.data.At(rows.Row(t), min(sample, p.data.N()-1))
+		picks[t] = min(sample, p.data.N()-1)
 	}
-	return rows
+	return picks
 }
