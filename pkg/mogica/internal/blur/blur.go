@@ -2,7 +2,6 @@ package blur
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
@@ -85,17 +84,10 @@ func Mixtures(mixtures []scalar.Mixture) []Prior {
 // Blur implements Prior.
 func (m *Mixture) Blur(dst Result, mu, tau []float64) { kernel.Blur(dst, mu, tau, m.components) }
 
-// Draw picks a component in each lane by its posterior probability, given the
-// mixture's Result, and stores its parameters in the rows mean and variance.
-func (m *Mixture) Draw(mean, variance []float64, r Result, rng *rand.Rand) {
-	for lane, total := range r.Total() {
-		left, pick := total*rng.Float64(), 0
-		for k := range m.Len() - 1 {
-			left -= r[(kernel.BlurRows+2*k+1)*kernel.Width+lane]
-			pick += int(^math.Float64bits(left) >> 63) // one more while it is not negative, without a branch
-		}
-		mean[lane], variance[lane] = m.Means[pick], m.Variances[pick]
-	}
+// Draw picks a component in each lane by its posterior probability, given the mixture's
+// Result and a row of uniform numbers, and stores its parameters in the rows mean and variance.
+func (m *Mixture) Draw(mean, variance []float64, r Result, uniform []float64) {
+	kernel.DrawComponent(mean, variance, r, uniform, m.components)
 }
 
 // Rows implements Prior.

@@ -196,15 +196,6 @@ func (p *separate) pull(sums []float64) *mat.Dense {
 	return pull
 }
 
-// unpack stores all of R⁻¹ in the block dst.
-func (p *separate) unpack(dst []float64, s *state) {
-	for j := range p.m {
-		for k := range p.m {
-			copy(kernel.Row(dst, j*p.m+k), kernel.Row(s.solver, triangle(max(j, k))+min(j, k)))
-		}
-	}
-}
-
 // subtractExplained subtracts Σ weight·diag(c)·AᵀR⁻¹A·diag(c) from the upper
 // triangle of the D×D sums: what the data take off the sites' covariance.
 // It spoils s.mu, s.tau and s.residual.

@@ -100,18 +100,18 @@ func TestStandardErrorsMatchTheSpreadOfRepeatedFits(t *testing.T) {
 }
 
 func TestOrthogonaliseIsThePolarFactor(t *testing.T) {
-	for _, d := range []int{1, 3, 40} {
+	for _, d := range []int{1, 3, 40, 130} {
 		b := newTrial(1, d, d, synth.Gaussian).x
 		var svd mat.SVD
 		var u, v mat.Dense
 		svd.Factorize(b, mat.SVDThin)
 		svd.UTo(&u)
 		svd.VTo(&v)
-		if got, ok := orthogonalise(b); !ok || !mat.EqualApprox(got, product(&u, transpose(&v)), 1e-4) {
+		if !orthogonalise(b) || !mat.EqualApprox(b, product(&u, transpose(&v)), 1e-4) {
 			t.Errorf("%d dimensions: not U·Vᵀ", d)
 		}
 	}
-	if _, ok := orthogonalise(mat.NewDense(2, 2, []float64{1, 0, 0, 0})); ok {
+	if orthogonalise(mat.NewDense(2, 2, []float64{1, 0, 0, 0})) {
 		t.Error("a singular matrix has no nearest orthogonal one")
 	}
 }

@@ -129,9 +129,8 @@ func blurShares(g *Gen, n int, dst, mu operand.Mem) {
 		})...)
 		for i, e := range exps {
 			at := i * g.Bytes
-			p, root := g.Get(precision.Offset(at)), g.Vec()
-			g.VSQRTPD(p, root)
-			share, pull := g.Mul(e, root), g.Mul(g.Sub(g.Broadcast(component.Offset(8)), mu.Offset(at)), p)
+			p := g.Get(precision.Offset(at))
+			share, pull := g.Mul(e, quickRoot(g, p)), g.Mul(g.Sub(g.Broadcast(component.Offset(8)), mu.Offset(at)), p)
 			g.Put(term.Offset(at), share)
 			g.VADDPD(share, totals[i], totals[i])
 			g.AddProduct(slopes[i], share, pull)
@@ -147,6 +146,21 @@ func blurShares(g *Gen, n int, dst, mu operand.Mem) {
 		g.Put(dst.Offset(blurSlope+i*g.Bytes), slope)
 		g.Put(dst.Offset(blurCurvature+i*g.Bytes), curvature)
 	}
+}
+
+// quickRoot returns √x for a positive normal x. The divider limits blur, so for
+// AVX-512 it refines an estimate instead: with e = 1 − x·y², √x = x·y/√(1 − e).
+func quickRoot(g *Gen, x Vec) Vec {
+	y := g.Vec()
+	if g.ISA == avx2 {
+		g.VSQRTPD(x, y)
+		return y
+	}
+	g.VRSQRT14PD(x, y)
+	root, e := g.Mul(x, y), g.Const(1)
+	g.SubProduct(e, root, y)
+	g.AddProduct(root, g.Mul(root, e), g.Polynomial([]float64{1. / 2, 3. / 8, 5. / 16}, e)[0])
+	return root
 }
 
 func sumBlur(g *Gen) {
