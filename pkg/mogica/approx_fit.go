@@ -47,8 +47,6 @@ func (m *model) rescore(ctx context.Context, data *kernel.Data) error {
 	if err != nil {
 		score, err = m.engine.score(data.Subsample(8192))
 	}
-	status := &m.history.Status
-	status.Score = score + m.frame.LogJacobian
-	status.Trace = append(status.Trace[:max(len(status.Trace), 1)-1], status.Score)
+	m.history.Status.Rescore(score + m.frame.LogJacobian)
 	return err
 }

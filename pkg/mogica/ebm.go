@@ -99,7 +99,7 @@ func (m *EBM) Without(x mat.Matrix, sources ...int) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.without(x, s, times(m.frame.Back, mixing), sources)
+	return m.without(x, s, kernel.Product(m.frame.Back, mixing), sources)
 }
 
 // Rander returns a sampler that draws on src. A nil src is seeded at random.

@@ -204,7 +204,7 @@ func (f *fitting) startDirections(p *fit.Problem) error {
 	}
 	start := f.Start.core()
 	in, _ := maps(f.frame, start.filter)
-	p.Start = times(in, start.directions)
+	p.Start = kernel.Product(in, start.directions)
 	inverse, err := pseudoInverse(p.Start)
 	if err != nil {
 		return fmt.Errorf("option Start does not suit these data: %w", err)
@@ -229,7 +229,7 @@ func (f *fitting) model(result fit.Result, samples float64) (*model, error) {
 		m.prior = prior
 	}
 	_, out := maps(f.frame, f.filter)
-	m.directions = times(out, result.Directions)
+	m.directions = kernel.Product(out, result.Directions)
 	for _, i := range f.Hold.Sources {
 		m.directions.SetCol(i, mat.Col(nil, i, f.Start.core().directions))
 	}

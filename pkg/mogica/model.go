@@ -73,12 +73,6 @@ func maps(frame *whiten.Frame, filter bool) (in, out mat.Matrix) {
 	return frame.Map, frame.Back
 }
 
-func times(a, b mat.Matrix) *mat.Dense {
-	var c mat.Dense
-	c.Mul(a, b)
-	return &c
-}
-
 // build checks that the parameters agree, and derives the rest from them.
 func (m *model) build() error {
 	if err := errors.Join(checkPrior(m.prior), check.NoiseVariance(m.noise)); err != nil {
@@ -90,7 +84,7 @@ func (m *model) build() error {
 		return fmt.Errorf("the directions are %d×%d, but there are %d channels and %d sources", rows, d, channels, m.prior.Dim())
 	}
 	in, _ := maps(m.frame, m.filter)
-	m.white = times(in, m.directions)
+	m.white = kernel.Product(in, m.directions)
 	_, independent := m.prior.(*IMoG)
 	var err error
 	if m.method, err = (form{m.filter, independent, m.noise > 0, r, d}).method(m.method, m.prior.factored().Fits(r) == nil); err != nil {
@@ -214,7 +208,7 @@ func (m *model) gradient(x mat.Matrix) (float64, *mat.Dense, error) {
 		return 0, nil, err
 	}
 	in, _ := maps(m.frame, m.filter)
-	return score + m.frame.LogJacobian, times(in.T(), white), nil
+	return score + m.frame.LogJacobian, kernel.Product(in.T(), white), nil
 }
 
 // perSource returns the N×D matrix that fill computes from the rows of x.
@@ -249,7 +243,7 @@ func (m *model) Components() ([]Component, error) {
 		z, white := terms.Gaussian(k)
 		mean := make([]float64, len(m.frame.Mean))
 		m.unwhiten(mean, z)
-		cov := times(times(m.frame.Back, white), m.frame.Back.T())
+		cov := kernel.Product(kernel.Product(m.frame.Back, white), m.frame.Back.T())
 		components[k] = Component{terms.Weight(k), mean, mat.NewSymDense(len(mean), cov.RawMatrix().Data)}
 	}
 	return components, nil

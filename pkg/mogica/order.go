@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
 // standardise gives a result the scale, sign and order that the package
@@ -63,7 +64,7 @@ func (f *fitting) loadings(white *mat.Dense) (*mat.Dense, error) {
 			return nil, err
 		}
 	}
-	loadings := times(f.frame.Back, white)
+	loadings := kernel.Product(f.frame.Back, white)
 	for j := range f.frame.Mean {
 		if deviation := floats.Norm(f.frame.Back.RawRowView(j), 2); deviation > 0 {
 			floats.Scale(1/deviation, loadings.RawRowView(j))

@@ -189,7 +189,7 @@ func residualVariance(frame *whiten.Frame, rows kernel.Rows) (float64, error) {
 	floats.Sub(mean, frame.Mean)
 	cov.SymRankOne(cov, 1, mat.NewVecDense(len(mean), mean))
 	_, r := frame.Dims()
-	residual := cov.Trace() - times(times(frame.Map, cov), frame.Back).Trace()
+	residual := cov.Trace() - kernel.Product(kernel.Product(frame.Map, cov), frame.Back).Trace()
 	return max(residual, 0x1p-52*cov.Trace()) / float64(frame.Rank-r), nil
 }
 

@@ -61,7 +61,7 @@ func (e squareEngine) gradient(data *kernel.Data) (float64, *mat.Dense, error) {
 	}
 	// A change dA changes W by −W·dA·W.
 	g.Scale(-1, &g)
-	return score + e.logDet, times(times(e.w.T(), &g), e.w.T()), nil
+	return score + e.logDet, kernel.Product(kernel.Product(e.w.T(), &g), e.w.T()), nil
 }
 
 func (e squareEngine) means(data *kernel.Data, dst *mat.Dense) error {

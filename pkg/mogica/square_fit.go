@@ -38,7 +38,7 @@ func (f *fitting) runPlain(ctx context.Context) (*model, error) {
 		}
 	}
 	if e, ok := best.engine.(squareEngine); ok && best.history.Status.Converged {
-		if kept, found := screening.WithoutHiss(times(best.frame.Back, e.a), times(e.w, best.frame.Map)); found {
+		if kept, found := screening.WithoutHiss(kernel.Product(best.frame.Back, e.a), kernel.Product(e.w, best.frame.Map)); found {
 			return f.keeping(kept).run(ctx)
 		}
 	}
@@ -75,12 +75,12 @@ func (f *fitting) readmit(result *fit.Result) error {
 	}
 	_, out := maps(kept, f.filter)
 	in, _ := maps(whole, f.filter)
-	result.Directions = times(in, times(out, result.Directions))
+	result.Directions = kernel.Product(in, kernel.Product(out, result.Directions))
 	e, err := newSquareEngine(result.Directions, f.filter, nil)
 	if err != nil {
 		return err
 	}
-	data, filters := whole.View(f.whole.rows), times(e.w, whole.Map)
+	data, filters := whole.View(f.whole.rows), kernel.Product(e.w, whole.Map)
 	shift := floats.SubTo(make([]float64, len(kept.Mean)), kept.Mean, whole.Mean)
 	for i, prior := range result.Priors {
 		result.Priors[i] = prior.Affine(1, floats.Dot(filters.RawRowView(i), shift))

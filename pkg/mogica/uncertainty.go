@@ -122,7 +122,7 @@ func (m *model) sumErrors(ctx context.Context, rows kernel.Rows, out mat.Matrix)
 	radians, own := make([]float64, d), mat.NewDense(r, r, nil)
 	for i := range radians {
 		own.Apply(func(j, k int, _ float64) float64 { return cov.At(j*d+i, k*d+i) }, own)
-		spread, column := times(times(out, own), out.T()), m.directions.ColView(i)
+		spread, column := kernel.Product(kernel.Product(out, own), out.T()), m.directions.ColView(i)
 		length := mat.Dot(column, column)
 		radians[i] = math.Sqrt(max(0, spread.Trace()-mat.Inner(column, spread, column)/length) / length)
 	}

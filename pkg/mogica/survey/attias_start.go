@@ -169,5 +169,5 @@ func orthonormalRows(a mat.Matrix) *mat.Dense {
 	}
 	svd.UTo(&u)
 	svd.VTo(&v)
-	return product(&u, v.T())
+	return kernel.Product(&u, v.T())
 }

@@ -36,7 +36,7 @@ func TestAttiasMomentsGiveTheGradient(t *testing.T) {
 	x, _ := mixed(1, 300, 2, 3)
 	data, priors := kernel.View(kernel.RowsOf(x), nil, nil), []Mixture1D{skewed, firstPrior(3, false), skewed.Affine(-2, 0)}
 	e := must(must(exact.NewML(threeLines, exact.Independent(priors), isotropic(2, noise))).Expect(t.Context(), data))
-	got := floats.SubTo(make([]float64, 6), e.Cross, flat(product(threeLines, mat.NewDense(3, 3, e.Second))))
+	got := floats.SubTo(make([]float64, 6), e.Cross, flat(kernel.Product(threeLines, mat.NewDense(3, 3, e.Second))))
 	floats.Scale(1/noise, got)
 	allNear(t, "∂/∂A", got, slopeOf(func(a []float64) float64 {
 		return must(must(NewAttias(mat.NewDense(2, 3, a), isotropic(2, noise), priors)).Score(x))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/store"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
@@ -44,7 +45,7 @@ func (laplace) draw(s []float64, rng *rand.Rand) {
 // generative returns the model of a finished fit, from its whitened parameters
 // and status. The noise may be empty. The caller sets prior and evaluate.
 func (p *problem) generative(a, noise []float64, status Status) generative {
-	g := generative{base: p.base(product(p.frame.Back, mat.NewDense(p.r, p.d, a)), status)}
+	g := generative{base: p.base(kernel.Product(p.frame.Back, mat.NewDense(p.r, p.d, a)), status)}
 	if len(noise) > 0 {
 		g.noise = mat.NewSymDense(p.r, noise)
 	}
@@ -88,7 +89,7 @@ func newGenerative(a mat.Matrix, noise mat.Symmetric) (generative, error) {
 // congruent returns B·S·Bᵀ.
 func congruent(b mat.Matrix, s mat.Symmetric) *mat.SymDense {
 	n, _ := b.Dims()
-	return mat.NewSymDense(n, symmetrised(flat(product(product(b, s), b.T())), n))
+	return mat.NewSymDense(n, symmetrised(flat(kernel.Product(kernel.Product(b, s), b.T())), n))
 }
 
 // symmetrised averages the n×n matrix s with its transpose, in place.
@@ -103,7 +104,7 @@ func symmetrised(s []float64, n int) []float64 {
 }
 
 // whitenedMixing returns A in the frame's coordinates, R×D.
-func (g *generative) whitenedMixing() *mat.Dense { return product(g.frame.Map, g.directions) }
+func (g *generative) whitenedMixing() *mat.Dense { return kernel.Product(g.frame.Map, g.directions) }
 
 // whitenedNoise returns the entries of Σ in the frame's coordinates, or nil for no noise.
 func (g *generative) whitenedNoise() []float64 {
@@ -143,7 +144,7 @@ func (g *generative) Rander(src rand.Source) distmv.Rander {
 		var chol mat.Cholesky
 		chol.Factorize(g.noise) // checked when the model was made
 		loadings = &mat.Dense{}
-		loadings.Augment(g.directions, product(g.frame.Back, chol.RawU().T()))
+		loadings.Augment(g.directions, kernel.Product(g.frame.Back, chol.RawU().T()))
 	}
 	m, d := g.Dims()
 	rng, causes := fit.NewRand(src), make([]float64, loadings.RawMatrix().Cols)

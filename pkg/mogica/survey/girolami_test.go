@@ -28,7 +28,7 @@ func TestGirolamiIsExactWhenSquareAndNoiseless(t *testing.T) {
 	x, a := mixed(1, 300, 5, 5)
 	model := must(NewGirolami(a, nil))
 	sources := must(model.Sources(x))
-	if !mat.EqualApprox(product(sources, a.T()), x, 1e-8) {
+	if !mat.EqualApprox(kernel.Product(sources, a.T()), x, 1e-8) {
 		t.Error("the sources do not mix to x")
 	}
 	want := -floats.Norm(flat(sources), 1)/300 - 5*math.Ln2 - math.Log(math.Abs(mat.Det(a)))
@@ -63,10 +63,10 @@ func TestGirolamiMomentsGiveTheGradient(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if pushed := flat(product(a, mat.NewDense(5, 5, e.second))); noise != nil {
-			allNear(t, "Σ·∂F/∂A", floats.SubTo(pushed, e.cross, pushed), flat(product(noise, gradient)), 1e-6)
+		if pushed := flat(kernel.Product(a, mat.NewDense(5, 5, e.second))); noise != nil {
+			allNear(t, "Σ·∂F/∂A", floats.SubTo(pushed, e.cross, pushed), flat(kernel.Product(noise, gradient)), 1e-6)
 		} else {
-			allNear(t, "AAᵀ·∂F/∂A", floats.SubTo(pushed, pushed, flat(a)), flat(product(product(a, a.T()), gradient)), 1e-6)
+			allNear(t, "AAᵀ·∂F/∂A", floats.SubTo(pushed, pushed, flat(a)), flat(kernel.Product(kernel.Product(a, a.T()), gradient)), 1e-6)
 		}
 	}
 }

@@ -81,8 +81,7 @@ func (p *problem) schedule(ctx context.Context, step update, params []float64, s
 // needs it, because the model infers that state afresh.
 func (p *problem) rescore(b *base) error {
 	total, err := b.evaluate(p.data, nil)
-	b.status.Score = total/p.data.TotalWeight() + p.frame.LogJacobian
-	b.status.Trace[len(b.status.Trace)-1] = b.status.Score
+	b.status.Rescore(total/p.data.TotalWeight() + p.frame.LogJacobian)
 	return err
 }
 

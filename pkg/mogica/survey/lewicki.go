@@ -94,7 +94,7 @@ func (p *problem) lewickiUpdate(noise []float64, beta, rate float64, steps int) 
 		drift := mat.NewDense(p.d, p.d, addDiagonal(sums[1:], p.d, -1))
 		eta := rate * min(1, 2*float64(left)/float64(steps))
 		left--
-		floats.AddScaledTo(next, params, eta, flat(product(mat.NewDense(p.r, p.d, params), drift)))
+		floats.AddScaledTo(next, params, eta, flat(kernel.Product(mat.NewDense(p.r, p.d, params), drift)))
 		return sums[0], err
 	}
 }

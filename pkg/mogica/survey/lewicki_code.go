@@ -70,9 +70,9 @@ func (c *sparseCode) setNoise(a *mat.Dense, noise []float64) error {
 	if !kernel.InvertSPD(precision, c.r, logDet) || !chol.Factorize(mat.NewSymDense(c.r, precision)) {
 		return errSingularNoise
 	}
-	pull := product(a.T(), mat.NewDense(c.r, c.r, precision))
-	c.pull, c.coupling = flat(pull), flat(product(pull, a))
-	c.root, c.rootMixing = flat(mat.DenseCopyOf(chol.RawU())), flat(product(chol.RawU(), a))
+	pull := kernel.Product(a.T(), mat.NewDense(c.r, c.r, precision))
+	c.pull, c.coupling = flat(pull), flat(kernel.Product(pull, a))
+	c.root, c.rootMixing = flat(mat.DenseCopyOf(chol.RawU())), flat(kernel.Product(chol.RawU(), a))
 	floats.Scale(-1, c.rootMixing)
 	c.constant -= logDet[0] / 2
 	c.curvature = newGram(mat.NewDense(c.d, c.d, addDiagonal(make([]float64, c.d*c.d), c.d, 1)), c.coupling)

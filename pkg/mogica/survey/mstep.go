@@ -43,7 +43,7 @@ func (p *problem) updateMixing(a []float64, e moments) error {
 // eigenvalues held above the floor. For the A of updateMixing that is I − A⟨m·zᵀ⟩.
 func (p *problem) updateNoise(noise, a []float64, e moments) error {
 	mixing := mat.NewDense(p.r, p.d, a)
-	excess := product(mixing, mat.NewDense(p.d, p.d, e.second))
+	excess := kernel.Product(mixing, mat.NewDense(p.d, p.d, e.second))
 	floats.AddScaled(flat(excess), -2, e.cross)
 	mat.NewDense(p.r, p.r, noise).Mul(excess, mixing.T())
 	addDiagonal(symmetrised(noise, p.r), p.r, 1)

@@ -67,7 +67,7 @@ func Lines(x mat.Matrix, o Options) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	return product(p.frame.Back, p.lines(1)), nil
+	return kernel.Product(p.frame.Back, p.lines(1)), nil
 }
 
 // tries is the least number of times that the lines are clustered.
@@ -94,7 +94,7 @@ func (p *problem) startMixing(variance float64) (*mat.Dense, error) {
 	if own, ok := p.warm.(interface{ sourceVariance() float64 }); ok {
 		before = own.sourceVariance()
 	}
-	a := product(p.frame.Map, source.Mixing())
+	a := kernel.Product(p.frame.Map, source.Mixing())
 	a.Scale(math.Sqrt(before/variance), a)
 	return a, nil
 }
@@ -107,7 +107,7 @@ func (p *problem) startFilters(stream int) (*mat.Dense, error) {
 		if !ok {
 			return nil, errors.New("option Start must be a filter model, since this method fits filters")
 		}
-		return product(source.Filters(), p.frame.Back), nil
+		return kernel.Product(source.Filters(), p.frame.Back), nil
 	}
 	return p.randomRows(stream), nil
 }
@@ -123,13 +123,6 @@ func (p *problem) randomRows(stream int) *mat.Dense {
 		floats.Scale(1/floats.Norm(row, 2), row)
 	}
 	return w
-}
-
-// product returns ab.
-func product(a, b mat.Matrix) *mat.Dense {
-	var ab mat.Dense
-	ab.Mul(a, b)
-	return &ab
 }
 
 // flat returns the entries of a matrix that this package made, row by row,

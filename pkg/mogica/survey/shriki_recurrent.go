@@ -45,8 +45,8 @@ func confineGradient(grad, free *mat.Dense) {
 // eighthPower returns tr (BᵀB)⁴ and an eighth of its gradient, B(BᵀB)³.
 func eighthPower(b *mat.Dense) (float64, *mat.Dense) {
 	var cube mat.Dense
-	cube.Pow(product(b.T(), b), 3)
-	slope := product(b, &cube)
+	cube.Pow(kernel.Product(b.T(), b), 3)
+	slope := kernel.Product(b, &cube)
 	return floats.Dot(flat(slope), flat(b)), slope
 }
 

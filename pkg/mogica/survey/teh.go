@@ -76,7 +76,7 @@ func newTeh(b base, e Energy) (*Teh, error) {
 		return nil, err
 	}
 	m := &Teh{base: b, energy: Energy{e.Alpha, e.Mixture.Clone()}}
-	m.target = hmc.NewTarget(product(b.directions.T(), b.frame.Back), experts)
+	m.target = hmc.NewTarget(kernel.Product(b.directions.T(), b.frame.Back), experts)
 	if m.chains, err = hmc.NewModel(m.target); err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func newTeh(b base, e Energy) (*Teh, error) {
 
 func (m *Teh) outputs(data *kernel.Data, sources *mat.Dense) (float64, error) {
 	if sources != nil {
-		return 0, data.Project(product(m.directions.T(), m.frame.Back), sources)
+		return 0, data.Project(kernel.Product(m.directions.T(), m.frame.Back), sources)
 	}
 	score, err := m.target.Score(context.Background(), data)
 	return (score - m.z().LogZ) * data.TotalWeight(), err

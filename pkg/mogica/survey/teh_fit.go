@@ -59,7 +59,7 @@ func FitTeh(ctx context.Context, x mat.Matrix, o TehOptions) (*Teh, error) {
 		return nil, err
 	}
 	status := p.trainTeh(ctx, w, experts, o)
-	model, err := newTeh(p.base(product(p.frame.Map.T(), w.T()), status), o.Energy)
+	model, err := newTeh(p.base(kernel.Product(p.frame.Map.T(), w.T()), status), o.Energy)
 	if err != nil {
 		return nil, err
 	}
@@ -140,5 +140,5 @@ func (m *Teh) Contrast(x mat.Matrix, n, leaps int, seed uint64) (*mat.Dense, err
 	}
 	c.Moves = n
 	gradient, _, err := c.Gradient(ctx, m.target, data, c.rng.Uint64())
-	return product(gradient, m.frame.Back.T()), err
+	return kernel.Product(gradient, m.frame.Back.T()), err
 }

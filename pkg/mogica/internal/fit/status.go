@@ -47,6 +47,11 @@ func (s Status) Shift(by float64) Status {
 	return s
 }
 
+// Rescore replaces the score, and the end of the trace, by a better estimate.
+func (s *Status) Rescore(score float64) {
+	s.Score, s.Trace = score, append(s.Trace[:max(len(s.Trace), 1)-1], score)
+}
+
 // Err returns nil for a converged fit, and otherwise an error that wraps the
 // context's error or ErrNotConverged.
 func (s Status) Err(ctx context.Context) error {

@@ -62,8 +62,8 @@ func shape(m, a, b []float64) (rows, cols int) {
 	return rows, cols
 }
 
-// Product returns a·b, for matrices of parameters that change at every step of
-// a fit. From a few dozen rows up it is many times faster than mat.Dense.Mul.
+// Product returns a·b, for matrices of parameters.
+// From a few dozen rows up it is many times faster than mat.Dense.Mul.
 func Product(a, b mat.Matrix) *mat.Dense {
 	left, right := RowsOf(a), RowsOf(b)
 	if left.Stride != left.M {
