@@ -17,6 +17,7 @@ type correlation struct {
 	columns     []int      // which of the table's they are
 	scale       []float64  // of all the table's
 	logJacobian float64
+	unexplained []float64 // the variance that the other columns leave in each; see regress
 }
 
 func (ff *factorFitter) correlation(cov []float64, k int) *correlation {

@@ -77,10 +77,11 @@ type faFitter struct {
 	*factorFitter
 	control fit.Control
 	sample  *sample // of a table with missing cells
-	// free is the mean and covariance of the best Gaussian, and saturated is its
-	// score, or nil if it is singular.
-	freeMean, freeCov []float64
-	saturated         *float64
+	// These are the mean and correlations of the best Gaussian, and its score, or
+	// nil if it is singular.
+	freeMean  []float64
+	free      *correlation
+	saturated *float64
 }
 
 func fitFA(ctx context.Context, t *table, o FAOptions) (*FA, error) {
@@ -115,20 +116,31 @@ func fitFA(ctx context.Context, t *table, o FAOptions) (*FA, error) {
 // saturate fits the Gaussian with a free covariance.
 func (f *faFitter) saturate(ctx context.Context) error {
 	t := f.table
+	if t.missing {
+		return f.saturateIncomplete(ctx)
+	}
+	f.freeMean, f.free = t.mean, f.correlation(t.cov, 0)
+	if score, exact := f.free.regress(); exact {
+		f.saturated = &score
+		return nil
+	}
+	// A mixture's fitter knows how to judge the rank.
+	mf, err := newMixtureFitter(t, Full, 0)
+	if err == nil && len(zeros(mf.floors)) == len(t.constant()) {
+		g := newGaussians(mf.shape, 1)
+		mf.setRoot(g.roots, t.cov)
+		score, _ := g.logNorm(0)
+		score -= float64(g.rank()) / 2
+		f.saturated = &score
+	}
+	return err
+}
+
+func (f *faFitter) saturateIncomplete(ctx context.Context) error {
+	t := f.table
 	mf, err := newMixtureFitter(t, Full, 0)
 	if err != nil {
 		return err
-	}
-	if !t.missing {
-		f.freeMean, f.freeCov = t.mean, t.cov
-		if len(zeros(mf.floors)) == len(t.constant()) {
-			g := newGaussians(mf.shape, 1)
-			mf.setRoot(g.roots, t.cov)
-			score, _ := g.logNorm(0)
-			score -= float64(g.rank()) / 2
-			f.saturated = &score
-		}
-		return nil
 	}
 	f.sample = newSample(t, t.Rows, Full, 1)
 	start := &gaussians{shape: mf.shape, weights: []float64{1}, means: t.mean, roots: make([]float64, t.M*t.M)}
@@ -139,7 +151,8 @@ func (f *faFitter) saturate(ctx context.Context) error {
 	if free == nil {
 		return err
 	}
-	f.freeMean, f.freeCov = free.density.means, mf.square(free.density.roots)
+	f.freeMean, f.free = free.density.means, f.correlation(mf.square(free.density.roots), 0)
+	f.free.regress()
 	if err == nil && free.notes.Collapsed == nil {
 		f.saturated = &free.status.Score
 	}
@@ -191,7 +204,8 @@ func (f *faFitter) fit(ctx context.Context, k int) (*FA, error) {
 
 // search fits k factors to the free covariance.
 func (f *faFitter) search(ctx context.Context, k int) (*factors, error) {
-	c, control := f.correlation(f.freeCov, k), f.control
+	c, control := *f.free, f.control
+	c.k = k
 	if f.table.missing {
 		control.Progress = nil // this is only the start
 	}

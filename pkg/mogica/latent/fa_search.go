@@ -19,7 +19,6 @@ import (
 // and the others take random shares. By default they run only if there is doubt.
 func (c *correlation) search(ctx context.Context, control fit.Control) []float64 {
 	const searchTol, firstSteps, mostSteps, defaultStarts = 1e-5, 4, 100, 10
-	unexplained := c.unexplained()
 	start := func(s int) []float64 {
 		noise, rng := make([]float64, c.p), fit.Rand(control.Seed, s)
 		for i := range noise {
@@ -27,7 +26,7 @@ func (c *correlation) search(ctx context.Context, control fit.Control) []float64
 			if s > 0 {
 				share = rng.Float64()
 			}
-			noise[i] = share * unexplained[i]
+			noise[i] = share * c.unexplained[i]
 		}
 		if s%2 == 1 {
 			noise[rng.IntN(c.p)] /= 100 // see spentOnOneColumn
@@ -59,21 +58,21 @@ func (c *correlation) search(ctx context.Context, control fit.Control) []float64
 	return best.Params
 }
 
-// unexplained returns the variance that the other columns leave in each one,
-// which is one over the diagonal of the inverse.
-func (c *correlation) unexplained() []float64 {
-	g, r := newGaussians(shape{Full, c.p}, 1), slices.Clone(c.r.entries)
-	for i := range c.p {
-		r[i*c.p+i] += leastUniqueness
-	}
-	g.factor(g.roots, r, filled(c.p, leastUniqueness))
+// regress sets unexplained, which is one over the diagonal of the inverse. It
+// returns the score of the Gaussian with a free covariance, and whether the
+// correlations are far enough from singular for that to be exact.
+func (c *correlation) regress() (score float64, exact bool) {
+	g := newGaussians(shape{Full, c.p}, 1)
+	g.factor(g.roots, c.r.entries, filled(c.p, leastUniqueness))
 	d, precisions := newDensity(g), make([]float64, c.p)
 	for i := range c.p {
 		for j, v := range d.lower(d.whiteners, i) {
 			precisions[j] += v * v
 		}
 	}
-	return floats.DivTo(precisions, filled(c.p, d.unit*d.unit), precisions)
+	c.unexplained = floats.DivTo(precisions, filled(c.p, d.unit*d.unit), precisions)
+	logNorm, least := g.logNorm(0)
+	return logNorm - float64(c.p)/2 + c.logJacobian, least*least > 2*leastUniqueness
 }
 
 // spentOnOneColumn returns runs that each give one column almost no noise, best

@@ -10,7 +10,7 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
-// residuals evaluates a factor model on a correlation matrix R in p²k steps,
+// residuals evaluates a factor model on a correlation matrix R in P²·K steps,
 // through each column's residual e = x − w·E[z|x].
 //
 // With B = WᵀΨ⁻¹ and M = (I + B·W)⁻¹, the scores are E[z|x] = M·B·x.
@@ -55,7 +55,7 @@ func (c *correlation) residuals(w *mat.Dense, noise []float64) *residuals {
 // column that its own scores do not follow. It needs cross, and sets gain and drift.
 func (r *residuals) column(i int) (square, free float64) {
 	w := r.loadings.RawRowView(i)
-	multiply(r.gain, r.cov, w)
+	timesVector(r.gain, r.cov, w)
 	if free = 1 - floats.Dot(w, r.gain)/r.noise[i]; free < 0.05 {
 		// The expansion below would cancel. Not many more than k columns are like this.
 		e, moments := make([]float64, r.p), make([]float64, r.p)
@@ -63,19 +63,19 @@ func (r *residuals) column(i int) (square, free float64) {
 			floats.AddScaled(e, -g, part(r.weighted, h, r.p))
 		}
 		e[i]++
-		multiply(moments, r.r.entries, e)
+		timesVector(moments, r.r.entries, e)
 		r.scores(r.drift, moments)
 		return floats.Dot(e, moments), free
 	}
-	multiply(r.drift, r.second, w)
+	timesVector(r.drift, r.second, w)
 	floats.SubTo(r.drift, r.cross, r.drift)
 	return r.r.row(i)[i] - floats.Dot(w, r.cross) - floats.Dot(w, r.drift), free
 }
 
 // scores stores M·B·x in dst.
 func (r *residuals) scores(dst, x []float64) {
-	multiply(r.evidence, r.weighted, x)
-	multiply(dst, r.cov, r.evidence)
+	timesVector(r.evidence, r.weighted, x)
+	timesVector(dst, r.cov, r.evidence)
 }
 
 // score returns the mean log-likelihood. It is not valid after a sweep.
@@ -97,8 +97,11 @@ func (r *residuals) sweep() {
 		r.scores(r.cross, r.r.row(i))
 		square, free := r.column(i)
 		next := max(psi+(square-psi*free)/(free*free), leastUniqueness)
+		if math.Abs(next-psi)*free < 1e-7*psi {
+			continue // the gain, a quarter of that ratio squared, is below the score's rounding
+		}
 		r.noise[i] = next
-		// The scores gain step·e times the gain.
+		// Each row's scores move by step·e·gain.
 		step := (psi - next) / (psi * (psi + free*(next-psi)))
 		floats.AddScaledTo(pull, r.drift, step*square/2, r.gain)
 		for h, w := range r.loadings.RawRowView(i) {
@@ -112,8 +115,8 @@ func (r *residuals) sweep() {
 	}
 }
 
-// multiply sets dst = a·x.
-func multiply(dst, a, x []float64) {
+// timesVector sets dst = a·x.
+func timesVector(dst, a, x []float64) {
 	for i := range dst {
 		dst[i] = floats.Dot(part(a, i, len(x)), x)
 	}

@@ -2,6 +2,7 @@ package latent_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
@@ -169,4 +170,17 @@ func TestFAWithASpareFactorMatchesALongSearch(t *testing.T) {
 			t.Errorf("problem %d: the default fit is %g below the longer search", seed, gap)
 		}
 	}
+}
+
+func TestFAOfManyColumnsReachesHeywoodCases(t *testing.T) {
+	x := factorData(random(1), 400, 140, 3)
+	x.SetCol(7, mat.Col(nil, 130, x))
+	x.SetCol(8, mat.Col(nil, 50, x))
+	f := must(latent.FitFA(t.Context(), x, latent.FAOptions{Components: 5}))
+	if !slices.Equal(f.Heywood(), []int{7, 8, 50, 130}) {
+		t.Errorf("the Heywood cases are %v, want the copied columns", f.Heywood())
+	}
+	// Each noise variance of 1e-6 magnifies the rounding of the correlations to 2e-10.
+	near(t, "the status's score", f.Status().Score, must(f.Score(x)), 1e-8)
+	near(t, "the score after a step", must(must(f.Step(x, latent.FactorHold{})).Score(x)), f.Status().Score, 1e-7)
 }

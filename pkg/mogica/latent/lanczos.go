@@ -64,7 +64,7 @@ func (l *lanczos) grow(size int) {
 	for v := l.basis.vector(); len(l.alpha) < size && l.basis.rows < n; l.next, v = v, l.next {
 		l.basis.add(l.next)
 		kernel.Times(spare, l.next, l.scale)
-		l.matrix.multiply(v, spare)
+		l.matrix.times(v, spare)
 		kernel.Times(v, v, l.scale)
 		alpha, beta := floats.Dot(l.next, v), 0.0
 		if floats.AddScaled(v, -alpha, l.next); len(l.beta) > 0 {

@@ -39,7 +39,7 @@ func (t *table) iteratedAxes(k int) (values, axes []float64) {
 		s.basis.add(s.basis.random(rng))
 	}
 	for pass, before := 0, math.Inf(1); pass < 2*passes; pass++ {
-		t.multiply(s.images, s.basis)
+		t.addImages(s.images, s.basis)
 		values, mixes, err := leadingEigen(s.projected(), s.basis.rows, b)
 		if err != nil {
 			break
@@ -95,9 +95,9 @@ func (s *subspace) extend(values []float64, vectors, images *rowSet, tol float64
 	return lengths
 }
 
-// multiply appends to images the products with the covariance, in units of its
+// addImages appends to images the products with the covariance, in units of its
 // trace, of those vectors that have none yet.
-func (t *table) multiply(images, vectors *rowSet) {
+func (t *table) addImages(images, vectors *rowSet) {
 	const tile = 24 // rows, which stay in the cache between the two products
 	blocks, b, trace := len(vectors.blocks), vectors.rows-images.rows, floats.Sum(t.variance)
 	job := kernel.Job{Cost: 2 * b * t.M, Scratch: blocks*tile*width + b*tile, Sum: kernel.NewBlock(blocks * b)}

@@ -75,3 +75,57 @@ func TestPCAOfLowRankHasOrthonormalAxes(t *testing.T) {
 	must(latent.NewPCA(nil, p.Axes(), p.Variances()))
 	nearMatrix(t, "the rebuilt data", must(p.Reconstruct(must(p.Transform(&x)))), &x, 1e-10)
 }
+
+// designed returns n×m data of mean 5 whose singular values, once centred, are
+// √(n−1) times the deviations and then 0. It also returns their axes.
+func designed(n, m int, deviations []float64) (x, axes *mat.Dense) {
+	cosines := func(n int) *mat.Dense { // orthonormal, and each sums to 0
+		return mapped(mat.NewDense(n, len(deviations), nil), func(i, j int, _ float64) float64 {
+			return math.Sqrt(2/float64(n)) * math.Cos(math.Pi*(float64(i)+0.5)*float64(j+1)/float64(n))
+		})
+	}
+	x, axes = new(mat.Dense), cosines(m)
+	x.Mul(mapped(cosines(n), func(_, j int, v float64) float64 { return v * deviations[j] * math.Sqrt(float64(n-1)) }), axes.T())
+	return mapped(x, func(_, _ int, v float64) float64 { return v + 5 }), axes
+}
+
+// A few axes of large data are found by iteration, unless that proves slow.
+func TestAFewAxesOfLargeDataAreExact(t *testing.T) {
+	const k = 3
+	spectra := map[string]func(j float64) float64{
+		"falling":  func(j float64) float64 { return math.Pow(1+j, -2) },
+		"flat":     func(j float64) float64 { return 1 - j/1000 },
+		"repeated": func(j float64) float64 { return math.Pow(0.1, math.Floor(j/7)) },
+		"rank 2":   func(j float64) float64 { return max(2-j, 0) },
+	}
+	for name, spectrum := range spectra {
+		deviations := make([]float64, 150)
+		for j := range deviations {
+			deviations[j] = spectrum(float64(j))
+		}
+		for _, shape := range [][2]int{{401, 333}, {333, 520}} {
+			x, axes := designed(shape[0], shape[1], deviations)
+			p := must(latent.FitPCA(t.Context(), x, latent.PCAOptions{Components: k}))
+			must(latent.NewPCA(nil, p.Axes(), p.Variances()))
+			var cosines mat.Dense
+			cosines.Mul(p.Axes().T(), axes)
+			for i, v := range p.Variances() {
+				near(t, name+": a variance", v, deviations[i]*deviations[i], 1e-12)
+				for j, cosine := range cosines.RawRowView(i) {
+					near(t, name+": a share of another axis", cosine*(deviations[j]*deviations[j]-v), 0, 1e-12)
+				}
+			}
+		}
+	}
+}
+
+func TestWeightsOfLargeDataCountAsRepeats(t *testing.T) {
+	x, weights := factorData(random(1), 350, 340, 3), make([]float64, 350)
+	for i := range weights {
+		weights[i] = float64(1 + i%3)
+	}
+	few := must(latent.FitPCA(t.Context(), x, latent.PCAOptions{Components: 3, Weights: weights}))
+	many := must(latent.FitPCA(t.Context(), x, latent.PCAOptions{Components: 40, Weights: weights}))
+	nearMatrix(t, "the variances", column(few.Variances()...), column(many.Variances()[:3]...), 1e-12)
+	nearMatrix(t, "the axes", few.Axes(), many.Axes().Slice(0, 340, 0, 3), 1e-12)
+}

@@ -51,8 +51,8 @@ func (s *symmetric) cut() (tiles []tile) {
 	return tiles
 }
 
-// multiply sets dst = S·x, for vectors that are padded to whole blocks.
-func (s *symmetric) multiply(dst, x []float64) {
+// times sets dst = S·x, for vectors that are padded to whole blocks.
+func (s *symmetric) times(dst, x []float64) {
 	const moving = 8 // what reading a value costs, in multiply-adds
 	tiles := s.tiles()
 	_ = kernel.For(context.Background(), len(tiles), kernel.Job{Cost: moving * tileRows * width, Sum: dst}, func(w *kernel.Worker, lo, hi int) { // fails only if cancelled
