@@ -30,6 +30,12 @@ func TestBatchesFollowTheWeights(t *testing.T) {
 	}
 }
 
+func TestHugeWeightsDoNotPassForMoreData(t *testing.T) {
+	if got := poolOf([]float64{0, 1, 2, 3}, []float64{1e6, 1e6, 1e6, 1e6}).Count(); got > 64 {
+		t.Errorf("four rows count as %g samples", got)
+	}
+}
+
 func TestAnOutlierIsWeightedDown(t *testing.T) {
 	values := make([]float64, 1000)
 	for i := range values {
