@@ -42,7 +42,7 @@ def main() -> int:
     parser = argparse.ArgumentParser()
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--jobs", type=int, required=True)
-    parser.add_argument("--timeout", type=int, default=300)
+    parser.add_argument("--timeout", type=int, required=True)
     parser.add_argument("--save", action="store_true")
     parser.add_argument("--check-links", action="store_true")
     parser.add_argument("targets", type=Path, nargs="+")
