@@ -26,6 +26,8 @@ SILENT_FAILURE = re.compile(
 )
 MAIN_LINE = re.compile(r"^%(%|main)(\s|$)", re.MULTILINE)
 KERNEL_FOLDER = re.compile(r"/\S*/gonb_[0-9a-f]{8}/|# gonb_[0-9a-f]{8}.*\n?")
+FILE_LINE = re.compile(r"^.*?main(?:_test)?\.go:\d+:\d+: ")
+CELL_LINE = re.compile(r"Cell(?:\[(\d+)\]:)? Line (\d+)\n")
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # nbclient leaves a task pending after a time-out
@@ -83,12 +85,25 @@ def text_of(output: NotebookNode) -> str:
 
 
 def tidy(cell: NotebookNode) -> None:
-    """Drop the kernel's temporary folder, which differs in every run, from error messages."""
+    """Make error messages cite cells, not the kernel's temporary files, which differ in every run."""
     for output in cell.outputs:
+        if output.output_type == "error":
+            output.evalue = _in_cells(output, cell.execution_count)
         for key in output.keys() & {"text", "evalue"}:
             output[key] = KERNEL_FOLDER.sub("", output[key])
         if "traceback" in output:
             output.traceback = [KERNEL_FOLDER.sub("", line) for line in output.traceback]
+
+
+def _in_cells(error: NotebookNode, number: int) -> str:
+    """Return the compiler's messages, each with its line in cell number or in an earlier one."""
+    messages = error.evalue.split("\n")
+    for i, entry in enumerate(error.traceback[: len(messages)]):  # GoNB writes an entry for each message
+        place = ""
+        if found := CELL_LINE.match(entry):
+            place = f"line {found[2]}: " if found[1] in (None, str(number)) else f"cell [{found[1]}], line {found[2]}: "
+        messages[i] = FILE_LINE.sub(place, messages[i])
+    return "\n".join(messages)
 
 
 def failure(cell: NotebookNode) -> str | None:

@@ -14,6 +14,8 @@ HIDDEN_MARK = "mogica-hidden"
 HIDDEN_HEADING = "Hidden checks:"
 NOISE = re.compile(r"^(=== RUN .*|--- (PASS|FAIL): TestGraded.*|PASS|FAIL|exit status \d+|)\n", re.MULTILINE)
 STACK = re.compile(r"^goroutine \d+ .*\n(?:.+\n)*", re.MULTILINE)
+# The kernel counts its own requests, so its numbers for cells are not the notebook's.
+PLACE = re.compile(r"^(cell \[\d+\], )?line (\d+): (.*)", re.MULTILINE)
 IMPORTS = re.compile(r"^import \((.*?)^\)", re.MULTILINE | re.DOTALL)
 
 
@@ -35,6 +37,8 @@ class Grader:
             outcome = self.declare(declarations, given=utils.is_locked(cell))
             if outcome.ok and program:
                 outcome = self._kernel.run(program)
+            if not outcome.compiled:
+                outcome.text = _quoted(outcome.text, cell.source)
         text = NOISE.sub("", STACK.sub(_callers, outcome.text + "\n")).replace(" [recovered, repanicked]", "")
         cell.outputs = outcome.pictures
         if not outcome.ok:
@@ -81,7 +85,7 @@ class Grader:
             outcome.text = _not_compiled(outcome.text, hidden=HIDDEN_MARK in body)
         outcome.text = re.sub(r"^ *main_test\.go:\d+: ", "", outcome.text, flags=re.MULTILINE)
         outcome.text = outcome.text.replace(HIDDEN_MARK, HIDDEN_HEADING)
-        outcome.text += "\nPassed." if outcome.ok else "\nNot passed."
+        outcome.text += "\n\nPassed." if outcome.ok else "\n\nNot passed."  # the gap ends a stack trace
         return outcome
 
     def _reached_end(self, outcome: Outcome) -> bool:
@@ -110,10 +114,25 @@ def _callers(stack: re.Match[str]) -> str:
     return f"in {', called by '.join(names)}\n" if names else ""
 
 
+def _quoted(errors: str, source: str) -> str:
+    """Follow each of the compiler's messages with the line that it is about, since pages do not number lines."""
+    lines = source.split("\n")
+
+    def quote(error: re.Match[str]) -> str:
+        if error[1]:
+            return f"in an earlier cell: {error[3]}"
+        if int(error[2]) > len(lines):
+            return f"at the end of the cell: {error[3]}"
+        return f"{error[0]}\n    {lines[int(error[2]) - 1].strip()}"
+
+    return PLACE.sub(quote, errors)
+
+
 def _not_compiled(errors: str, hidden: bool) -> str:
     """Explain a check that did not compile. The compiler may quote hidden lines, so its words go with them."""
     missing = ", ".join(dict.fromkeys(re.findall(r"undefined: (\w+)", errors)))
     cause = (
         f"{missing} is not defined: see the error under its cell" if missing else "has a function's signature changed?"
     )
-    return f"The check does not compile; {cause}\n{HIDDEN_MARK if hidden else ''}\n{errors}"
+    others = dict.fromkeys(m for m in PLACE.sub(r"\3", errors).splitlines() if not re.fullmatch(r"undefined: \w+", m))
+    return "\n".join([f"The check does not compile; {cause}", HIDDEN_MARK if hidden else "", *others])

@@ -63,6 +63,27 @@ def test_bad_answers_fail_their_check(_: Path) -> None:
         assert grader.check(OTHER).ok
 
 
+def test_errors_cite_the_cells_own_lines(_: Path) -> None:
+    mistakes = {
+        "// One.\nfunc one() int {\n\treturn uno\n}": "line 3: undefined: uno\n    return uno",
+        "func one() int {\n\treturn 1 +* \n}": "line 3: expected operand",
+        "func one() int {\n\treturn 1": "at the end of the cell: ",
+        "func two() int { return other() }\n\n%%\nx := two()": "line 4: declared and not used: x\n    x := two()",
+        "func other() {}": "in an earlier cell: ",
+    }
+    with kernel() as k:
+        grader = Grader(k)
+        grader.declare(GIVEN, given=True)
+        for source, reason in mistakes.items():
+            grader.run(cell := v4.new_code_cell(source))
+            told = "\n".join(cell.outputs[0].traceback)
+            assert reason in told and "main.go" not in told, (source, told)
+        grader.declare('func one() int { panic("boom") }')
+        grader.run(cell := v4.new_code_cell(CHECK, metadata={"nbgrader": {"grade": True, "solution": False}}))
+        expected = ["panic: boom", "in one, called by TestOne", "Not passed."]
+        assert cell.outputs[0].traceback[-3:] == expected, cell.outputs
+
+
 def test_an_endless_loop_is_stopped(_: Path) -> None:
     with kernel(seconds=3) as k:
         grader = Grader(k)
