@@ -1,6 +1,7 @@
 """Execute notebooks side by side, report each one, and write them as HTML."""
 
 import argparse
+import gc
 import os
 import sys
 import time
@@ -62,4 +63,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # or Python spends over half a second at exit, collecting Jupyter's modules
     sys.exit(main())

@@ -1,6 +1,7 @@
 """The command line of go run ./environment course."""
 
 import argparse
+import gc
 import os
 import shutil
 import sys
@@ -12,7 +13,7 @@ from . import CourseError
 from .autograde import autograde, is_graded
 from .check import check
 from .collect import collect
-from .export import export
+from .export import export, to_mark
 from .folder import TEMPLATE, Course, shipped
 from .validate import validate
 from .workers import in_parallel
@@ -47,6 +48,7 @@ def _check(o: Options) -> bool:
     else:
         course = Course(o.target)
         sources = [course.source(course.known(n)) for n in ([o.assignment] if o.assignment else course.assignments())]
+    print("Grading the solutions, a blank copy and each wrong answer.")
     return all(in_parallel(o.jobs, check, [(source, o.seed) for source in sources]))
 
 
@@ -81,6 +83,8 @@ def _feedback(o: Options) -> bool:
         raise CourseError(f"No submission of {o.assignment} is graded; run the autograde step first.")
     in_parallel(o.jobs, course.feedback, [(o.assignment, student) for student in graded])
     print(f"Wrote {len(graded)} pages, each in {course.root / 'feedback' / 'STUDENT' / o.assignment}")
+    if unmarked := to_mark(course, o.assignment):
+        print(f"Not final, until you mark their written answers in formgrader: {'; '.join(unmarked)}")
     if waiting := [student for student in students if student not in graded]:
         print(f"Not graded yet: {'; '.join(waiting)}")
     return not waiting
@@ -138,6 +142,7 @@ def _positive(text: str) -> int:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # or Python spends over half a second at exit, collecting Jupyter's modules
     options = _parser().parse_args(sys.argv[1:] or ["--help"])
     try:
         sys.exit(0 if options.run(options) else 1)

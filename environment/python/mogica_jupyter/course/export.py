@@ -28,11 +28,17 @@ def export(course: Course, path: Path) -> int:
                     score, status = _result(submissions.get(student))
                 unfinished += status in ("not graded", "needs marking")
                 text = [assignment.name, student, *people.get(student, [""] * 3)]
-                table.writerow([*(as_text(t or "") for t in text), score, f"{assignment.max_score:g}", status])
+                table.writerow([*(_as_text(t or "") for t in text), score, f"{assignment.max_score:g}", status])
     return unfinished
 
 
-def as_text(text: str) -> str:
+def to_mark(course: Course, name: str) -> list[str]:
+    """Return the students whose graded submission has a written answer with no mark."""
+    with course.gradebook() as book:
+        return sorted(s.student.id for s in book.assignment_submissions(name) if _result(s)[1] == "needs marking")
+
+
+def _as_text(text: str) -> str:
     """Keep a spreadsheet from taking text for a formula."""
     return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 

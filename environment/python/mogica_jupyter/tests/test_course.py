@@ -15,7 +15,7 @@ from .. import notebooks
 from ..course import cells, sandbox
 from ..course.autograde import grade, is_graded
 from ..course.collect import collect
-from ..course.export import export
+from ..course.export import export, to_mark
 from ..course.folder import TEMPLATE, Course
 from ..course.leaks import leaks
 from ..course.preprocessors import rebuild
@@ -67,6 +67,7 @@ def test_the_instructors_path(tmp: Path) -> None:
     assert not is_graded(course, NAME, zoe)
     assert grade(course, NAME, zoe) == (3, 5)
     assert is_graded(course, NAME, zoe)
+    assert to_mark(course, NAME) == [zoe]
     with course.gradebook() as book:
         book.find_grade("derivation", NAME, NAME, zoe).manual_score = 1.5
         book.db.commit()
@@ -75,6 +76,7 @@ def test_the_instructors_path(tmp: Path) -> None:
     assert not is_graded(course, NAME, zoe)
     grade(course, NAME, zoe)
 
+    assert not to_mark(course, NAME)
     page = course.feedback(NAME, zoe).read_text()
     assert "weights [0.5 0.5]" in page and "also has a hidden part" in page
     for secret in ("three components", "0.1 0.2 0.7", "HIDDEN", "<script>alert"):
