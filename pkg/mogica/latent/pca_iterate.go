@@ -17,8 +17,11 @@ func guesses(k int) int { return k + 2 + k/16 }
 // affordablePasses returns how many passes of iteratedAxes cost as much as the
 // covariance of n×m data. It is 0 if they are too few to be worth trying.
 func affordablePasses(n, m, k int) int {
-	const fewest = 8
-	if passes := min(n, m) / (4 * (guesses(k) + 4)); k > 0 && passes >= fewest {
+	// Reading the rows costs as much as 11 more guesses, and decomposing the
+	// covariance as much as 300 more rows. Even a wide gap needs about 8 passes.
+	const reading, decomposing, fewest = 11, 300, 11
+	side := min(n, m)
+	if passes := (side + decomposing*side/max(n, m)) / (4 * (guesses(k) + reading)); k > 0 && passes >= fewest {
 		return passes
 	}
 	return 0

@@ -103,7 +103,7 @@ func TestAFewAxesOfLargeDataAreExact(t *testing.T) {
 		for j := range deviations {
 			deviations[j] = spectrum(float64(j))
 		}
-		for _, shape := range [][2]int{{401, 333}, {333, 520}} {
+		for _, shape := range [][2]int{{481, 450}, {470, 520}} {
 			x, axes := designed(shape[0], shape[1], deviations)
 			p := must(latent.FitPCA(t.Context(), x, latent.PCAOptions{Components: k}))
 			must(latent.NewPCA(nil, p.Axes(), p.Variances()))
@@ -120,12 +120,12 @@ func TestAFewAxesOfLargeDataAreExact(t *testing.T) {
 }
 
 func TestWeightsOfLargeDataCountAsRepeats(t *testing.T) {
-	x, weights := factorData(random(1), 350, 340, 3), make([]float64, 350)
+	x, weights := factorData(random(1), 470, 450, 3), make([]float64, 470)
 	for i := range weights {
 		weights[i] = float64(1 + i%3)
 	}
 	few := must(latent.FitPCA(t.Context(), x, latent.PCAOptions{Components: 3, Weights: weights}))
 	many := must(latent.FitPCA(t.Context(), x, latent.PCAOptions{Components: 40, Weights: weights}))
 	nearMatrix(t, "the variances", column(few.Variances()...), column(many.Variances()[:3]...), 1e-12)
-	nearMatrix(t, "the axes", few.Axes(), many.Axes().Slice(0, 340, 0, 3), 1e-12)
+	nearMatrix(t, "the axes", few.Axes(), many.Axes().Slice(0, 450, 0, 3), 1e-12)
 }
