@@ -168,7 +168,7 @@ func (f *faFitter) choose(ctx context.Context) (*FA, error) {
 		if err != nil {
 			return nil, err
 		}
-		if criterion := bic(model.status.Score, f.table.total, model.Parameters()); k == 1 || criterion < least {
+		if criterion := bic(model.status.Score, f.table.count(), model.Parameters()); k == 1 || criterion < least {
 			best, least = model, criterion
 		}
 	}

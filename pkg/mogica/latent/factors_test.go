@@ -127,8 +127,10 @@ func TestFAOfManyColumnsIsAFixedPointOfEM(t *testing.T) {
 
 func TestFactorModelsChooseTheirSize(t *testing.T) {
 	x := must(latent.NewPPCA(nil, normals(random(1), 12, 3), 0.5)).Sample(1000, 1)
-	near(t, "FA's size", float64(must(latent.FitFA(t.Context(), x, latent.FAOptions{})).Components()), 3, 0)
-	near(t, "pPCA's size", float64(must(latent.FitPPCA(t.Context(), x, latent.PPCAOptions{})).Components()), 3, 0)
+	for _, weights := range [][]float64{nil, slices.Repeat([]float64{0.001}, 1000)} {
+		near(t, "FA's size", float64(must(latent.FitFA(t.Context(), x, latent.FAOptions{Weights: weights})).Components()), 3, 0)
+		near(t, "pPCA's size", float64(must(latent.FitPPCA(t.Context(), x, latent.PPCAOptions{Weights: weights})).Components()), 3, 0)
+	}
 }
 
 func TestChiSquareHasItsNullDistribution(t *testing.T) {

@@ -116,7 +116,7 @@ func (ff *factorFitter) principal(k int) (*factors, error) {
 	}
 	s := spectrum{values, floats.Sum(t.variance), t.M - len(ff.table.constant()), floats.Max(ff.floors)}
 	if k == 0 {
-		k = s.choose(t.total, t.N)
+		k = s.choose(t.count(), t.N)
 	}
 	noise, score := s.fit(k)
 	f := &factors{m: t.M, k: k, mean: slices.Clone(ff.table.mean), loadings: make([]float64, t.M*k), noise: filled(t.M, noise)}
@@ -156,11 +156,11 @@ func (s spectrum) fit(k int) (noise, score float64) {
 
 // choose returns the number of factors with the best BIC. On wide data the noise
 // vanishes as that number nears the number of rows, so it stays below half.
-func (s spectrum) choose(weight float64, rows int) int {
+func (s spectrum) choose(count float64, rows int) int {
 	best, least := 1, math.Inf(1)
 	for k := 1; k < s.p && k <= rows/2; k++ {
 		_, score := s.fit(k)
-		if criterion := bic(score, weight, loadingParameters(s.p, k)); criterion < least {
+		if criterion := bic(score, count, loadingParameters(s.p, k)); criterion < least {
 			best, least = k, criterion
 		}
 	}
