@@ -170,8 +170,8 @@ func (d *density) eachFused(rows kernel.Rows, body func(b kernel.Block, logProb,
 // total log-density, which can be −Inf when the variances are tiny. It may start again.
 func (d *density) eachChecked(rows kernel.Rows, body func(b kernel.Block, p *posterior)) (float64, error) {
 	var total float64
-	for _, missing := range []bool{false, true} {
-		total = d.eachDirect(rows, missing, kernel.Job{Sum: make([]float64, 1)}, func(_ *kernel.Worker, b kernel.Block, p *posterior) { body(b, p) })
+	for _, mode := range []directMode{exactly, withGaps} {
+		total = d.eachDirect(rows, mode, kernel.Job{Sum: make([]float64, 1)}, func(_ *kernel.Worker, b kernel.Block, p *posterior) { body(b, p) })
 		if finite(total) {
 			return total, nil
 		}

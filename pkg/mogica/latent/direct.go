@@ -20,40 +20,66 @@ type posterior struct {
 	gaps      *gaps
 }
 
+// directMode says what a direct evaluation must allow for.
+type directMode int
+
+const (
+	exactly  directMode = iota
+	pruning             // responsibilities that are lost in rounding need only stay so
+	withGaps            // rows may have NaN
+)
+
 // eachDirect calls body with the posterior of every block, and returns the total
-// log-density. Rows may have NaN only if missing is true. The job counts only the
-// body's own cost and scratch memory, and has one more sum, at the end, than it needs.
-func (d *density) eachDirect(rows kernel.Rows, missing bool, job kernel.Job, body func(w *kernel.Worker, b kernel.Block, p *posterior)) float64 {
+// log-density. The job counts only the body's own cost and scratch memory, and
+// has one more sum, at the end, than the body needs.
+func (d *density) eachDirect(rows kernel.Rows, mode directMode, job kernel.Job, body func(w *kernel.Worker, b kernel.Block, p *posterior)) float64 {
 	k, m, last := len(d.weights), d.m, len(job.Sum)-1
 	kept := 1
-	if missing {
+	if mode == withGaps {
 		kept = k
 		job.Cost += k * d.size()
 	}
 	own := job.Scratch
 	job.Cost += k * (d.size()/2 + 4*m + 40)
-	job.Scratch += (2 + 2*k + (kept+1)*m) * width
+	job.Scratch += (3 + 2*k + (kept+1)*m) * width
 	whiteners, origin := d.leanWhiteners(), make([]float64, m)
 	each(kernel.View(rows, nil, nil), job, func(w *kernel.Worker, b kernel.Block) {
 		scratch := w.Scratch[own:]
-		p := posterior{kernel.Carve(&scratch, 1), kernel.Carve(&scratch, k), kernel.Carve(&scratch, kept*m), kernel.Carve(&scratch, m), findGaps(rows, b, missing)}
+		p := posterior{kernel.Carve(&scratch, 1), kernel.Carve(&scratch, k), kernel.Carve(&scratch, kept*m), kernel.Carve(&scratch, m), findGaps(rows, b, mode == withGaps)}
 		defer gapsPool.Put(p.gaps)
-		distances := kernel.Carve(&scratch, k)
+		distances, best, limit := kernel.Carve(&scratch, k), kernel.Carve(&scratch, 1), kernel.Carve(&scratch, 1)
 		d.logWeights(p.resp, p.gaps)
+		kernel.Fill(best, math.Inf(1))
+		kernel.Fill(limit, math.Inf(1))
 		for c := range k {
 			x, mean := b.X, d.mean(c)
-			if missing {
+			if mode == withGaps {
 				x, mean = d.subtract(part(p.residuals, c, m*width), x, c), origin
 				p.gaps.fill(d, c, x, p.spare)
 			}
 			rows.Prefetch(b.Start+width+c*width/k, b.Start+width+(c+1)*width/k)
-			kernel.Distance(kernel.Row(distances, c), x, mean, whiteners[c%len(whiteners)], p.spare)
+			kernel.Distance(kernel.Row(distances, c), x, mean, whiteners[c%len(whiteners)], limit, p.spare)
+			if mode == pruning && c+1 < k {
+				d.limitNext(limit, best, kernel.Row(distances, c), c)
+			}
 		}
-		d.normalise(&p, distances, kernel.Carve(&scratch, 1))
+		d.normalise(&p, distances, best)
 		w.Sum[last] += floats.Dot(p.logProb[:b.N], b.Weights[:b.N])
 		body(w, b, &p)
 	})
 	return job.Sum[last]
+}
+
+// limitNext takes component c's distances into best, which holds −2·ln of each row's
+// greatest term so far. It sets limit to the distance beyond which the next component's
+// density is lost in rounding beside that term. All are in the density's units.
+func (d *density) limitNext(limit, best, distances []float64, c int) {
+	const lost = 37 // −ln of the rounding error
+	if d.weights[c] > 0 {
+		kernel.Affine(limit, distances, 1, -2*(math.Log(d.weights[c])+d.logNorms[c])*d.unit*d.unit)
+		kernel.KeepLeast(best, limit)
+	}
+	kernel.Affine(limit, best, 1, 2*(d.logNorms[c+1]+lost)*d.unit*d.unit)
 }
 
 // leanWhiteners returns each whitener, or only its diagonal if it has no more, as

@@ -86,10 +86,10 @@ func (e *expectation) expect(s *sample) statistics {
 	case e.density.wide():
 		e.addWide(s.complete, s.centred.TotalWeight())
 	default:
-		e.addDirect(s.complete, false)
+		e.addDirect(s.complete, exactly)
 	}
 	if s.incomplete.N > 0 {
-		e.addDirect(s.incomplete, true)
+		e.addDirect(s.incomplete, withGaps)
 	}
 	return e.stats
 }
@@ -158,7 +158,7 @@ func (e *expectation) addWide(rows kernel.Rows, total float64) {
 	e.sums = zeroed(e.sums, k*size+1)
 	least := negligible * total / float64(rows.N)
 	job := kernel.Job{Cost: k * moments.Cost(), Scratch: moments.Scratch() * width, Sum: e.sums}
-	e.stats.sums[0] += d.eachDirect(rows, false, job, func(w *kernel.Worker, b kernel.Block, p *posterior) {
+	e.stats.sums[0] += d.eachDirect(rows, pruning, job, func(w *kernel.Worker, b kernel.Block, p *posterior) {
 		members := rows.Slice(b.Start, b.Start+b.N)
 		for c, weight := range d.weights {
 			members.Weights = kernel.Row(p.resp, c)
@@ -172,16 +172,16 @@ func (e *expectation) addWide(rows kernel.Rows, total float64) {
 	})
 }
 
-// addDirect adds the sums of rows, which may have NaN only if missing is true.
-func (e *expectation) addDirect(rows kernel.Rows, missing bool) {
+// addDirect adds the sums of rows block by block.
+func (e *expectation) addDirect(rows kernel.Rows, mode directMode) {
 	d, n := e.density, len(e.stats.sums)
 	e.sums = zeroed(e.sums, n+1)
 	job := kernel.Job{Cost: len(d.weights) * (d.size()/2 + 12*d.m + 20), Sum: e.sums}
-	e.stats.sums[0] += d.eachDirect(rows, missing, job, func(w *kernel.Worker, b kernel.Block, p *posterior) {
+	e.stats.sums[0] += d.eachDirect(rows, mode, job, func(w *kernel.Worker, b kernel.Block, p *posterior) {
 		for c := range d.weights {
 			count, first, second := statistics{d.shape, w.Sum}.of(c)
 			weights, residuals := kernel.Row(p.resp, c), p.residuals
-			if missing {
+			if mode == withGaps {
 				residuals = part(residuals, c, d.m*width)
 			} else {
 				d.subtract(residuals, b.X, c)

@@ -57,16 +57,20 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 	if rows.N < t.N {
 		s = newSample(t, rows, f.family, k)
 	}
-	starts := f.starts(ctx, rows, size, k, c)
 	run := func(start *gaussians) mixtureRun {
 		own := f.stepper(s, k)
 		return mixtureRun{em.NewLoop(own.step, f.pack(nil, start), em.Options{Tol: searchTol}), own}
 	}
-	field := make([]mixtureRun, len(starts))
-	field[0] = run(starts[0])
-	if finite(field[0].Loop.Value()) {
-		g := f.unpack(field[0].Next(), k)
-		if c.Starts == 0 && rows.N*k*f.size() > costlyStep && (f.isBlurred() || f.clearCut(g)) {
+	// Where steps are costly, a glance from a few seedings may settle the matter.
+	glance, costly := c, c.Starts == 0 && rows.N*k*f.size() > costlyStep
+	if costly && !f.isBlurred() {
+		glance.Starts = 2
+	}
+	starts := f.starts(ctx, rows, size, k, glance)
+	first := run(starts[0])
+	if finite(first.Loop.Value()) {
+		g := f.unpack(first.Next(), k)
+		if costly && (f.isBlurred() || f.clearCut(g)) {
 			return g, nil
 		}
 		if 2*len(f.collapsed(g)) > k && !f.isBlurred() {
@@ -76,6 +80,12 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 			}
 		}
 	}
+	if glance.Starts != c.Starts {
+		starts = f.starts(ctx, rows, size, k, c)
+		first = run(starts[0])
+	}
+	field := make([]mixtureRun, len(starts))
+	field[0] = first
 	opt.Each(len(field)-1, func(i int) { field[1+i] = run(starts[1+i]) })
 	if field = slices.DeleteFunc(field, func(r mixtureRun) bool { return !finite(r.Loop.Value()) }); len(field) == 0 {
 		return starts[0], nil

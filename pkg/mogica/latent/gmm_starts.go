@@ -25,7 +25,7 @@ type partition struct {
 func (f *mixtureFitter) starts(ctx context.Context, rows kernel.Rows, sketch, k int, c fit.Control) []*gaussians {
 	var starts []*gaussians
 	find := func() []partition { return f.table.partition(ctx, rows, f.scale, k, c) }
-	for _, p := range f.partitions.once(partitionKey{k, sketch, f.scale}, find) {
+	for _, p := range f.partitions.once(partitionKey{k, sketch, c.Starts, f.scale}, find) {
 		starts = append(starts, f.fromPartition(p))
 	}
 	return starts
@@ -81,8 +81,8 @@ func (f *mixtureFitter) fromPartition(p partition) *gaussians {
 
 // partitionKey tells apart the clusterings of one table with one seed.
 type partitionKey struct {
-	k, sketch int
-	scale     []float64
+	k, sketch, starts int
+	scale             []float64
 }
 
 // partitionCache lets the families of a selection share their clusterings.
@@ -99,7 +99,7 @@ func (c *partitionCache) once(key partitionKey, find func() []partition) []parti
 	}
 	c.mu.Lock()
 	i := slices.IndexFunc(c.keys, func(old partitionKey) bool {
-		return old.k == key.k && old.sketch == key.sketch && slices.Equal(old.scale, key.scale)
+		return old.k == key.k && old.sketch == key.sketch && old.starts == key.starts && slices.Equal(old.scale, key.scale)
 	})
 	if i < 0 {
 		i, c.keys, c.found = len(c.keys), append(c.keys, key), append(c.found, sync.OnceValue(find))

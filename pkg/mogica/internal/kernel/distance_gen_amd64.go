@@ -4,22 +4,22 @@
 
 package kernel
 
-func triangularDistance(dst, x, mean, w, scratch []float64) {
+func triangularDistance(dst, x, mean, w, limit, scratch []float64) {
 	switch path {
 	case avx512:
-		triangularDistanceAVX512(dst, x, mean, w, scratch)
+		triangularDistanceAVX512(dst, x, mean, w, limit, scratch)
 	case avx2:
-		triangularDistanceAVX2(dst, x, mean, w, scratch)
+		triangularDistanceAVX2(dst, x, mean, w, limit, scratch)
 	default:
-		triangularDistanceGo(dst, x, mean, w, scratch)
+		triangularDistanceGo(dst, x, mean, w, limit, scratch)
 	}
 }
 
 //go:noescape
-func triangularDistanceAVX512(dst, x, mean, w, scratch []float64)
+func triangularDistanceAVX512(dst, x, mean, w, limit, scratch []float64)
 
 //go:noescape
-func triangularDistanceAVX2(dst, x, mean, w, scratch []float64)
+func triangularDistanceAVX2(dst, x, mean, w, limit, scratch []float64)
 
 func diagonalDistance(dst, x, mean, w []float64) {
 	switch path {

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func triangularDistanceAVX512(dst []float64, x []float64, mean []float64, w []float64, scratch []float64)
+// func triangularDistanceAVX512(dst []float64, x []float64, mean []float64, w []float64, limit []float64, scratch []float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·triangularDistanceAVX512(SB), NOSPLIT, $0-120
+TEXT ·triangularDistanceAVX512(SB), NOSPLIT, $0-144
 	MOVQ mean_len+56(FP), AX
 	SHLQ $0x03, AX
 	MOVQ dst_base+0(FP), CX
@@ -48,7 +48,7 @@ tile2:
 	LEAQ   (R8), R11
 	LEAQ   (R11)(AX*2), R12
 	ADDQ   AX, R12
-	MOVQ   scratch_base+96(FP), R13
+	MOVQ   scratch_base+120(FP), R13
 	MOVQ   R9, R14
 	CMPQ   R14, $+1
 	JL     end5
@@ -249,7 +249,7 @@ tile6:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	LEAQ   (R8), R11
-	MOVQ   scratch_base+96(FP), R12
+	MOVQ   scratch_base+120(FP), R12
 	MOVQ   R9, R13
 	CMPQ   R13, $+1
 	JL     end9
@@ -393,7 +393,7 @@ tile10:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	LEAQ   (R8), R11
-	MOVQ   scratch_base+96(FP), R12
+	MOVQ   scratch_base+120(FP), R12
 	MOVQ   R9, R13
 	CMPQ   R13, $+1
 	JL     end13
@@ -492,7 +492,7 @@ tile14:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	LEAQ   (R8), R11
-	MOVQ   scratch_base+96(FP), R12
+	MOVQ   scratch_base+120(FP), R12
 	MOVQ   R9, R13
 	CMPQ   R13, $+1
 	JL     end17
@@ -558,9 +558,9 @@ lower15:
 	VZEROUPPER
 	RET
 
-// func triangularDistanceAVX2(dst []float64, x []float64, mean []float64, w []float64, scratch []float64)
+// func triangularDistanceAVX2(dst []float64, x []float64, mean []float64, w []float64, limit []float64, scratch []float64)
 // Requires: AVX, FMA3
-TEXT ·triangularDistanceAVX2(SB), NOSPLIT, $0-120
+TEXT ·triangularDistanceAVX2(SB), NOSPLIT, $0-144
 	MOVQ mean_len+56(FP), AX
 	SHLQ $0x03, AX
 	MOVQ dst_base+0(FP), CX
@@ -592,7 +592,7 @@ tile2:
 	LEAQ   (R8), R11
 	LEAQ   (R11)(AX*2), R12
 	ADDQ   AX, R12
-	MOVQ   scratch_base+96(FP), R13
+	MOVQ   scratch_base+120(FP), R13
 	MOVQ   R9, R14
 	CMPQ   R14, $+1
 	JL     end5
@@ -725,7 +725,7 @@ tile6:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	LEAQ   (R8), R11
-	MOVQ   scratch_base+96(FP), R12
+	MOVQ   scratch_base+120(FP), R12
 	MOVQ   R9, R13
 	CMPQ   R13, $+1
 	JL     end9
@@ -821,7 +821,7 @@ tile10:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	LEAQ   (R8), R11
-	MOVQ   scratch_base+96(FP), R12
+	MOVQ   scratch_base+120(FP), R12
 	MOVQ   R9, R13
 	CMPQ   R13, $+1
 	JL     end13
@@ -890,7 +890,7 @@ tile14:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	LEAQ   (R8), R11
-	MOVQ   scratch_base+96(FP), R12
+	MOVQ   scratch_base+120(FP), R12
 	MOVQ   R9, R13
 	CMPQ   R13, $+1
 	JL     end17

@@ -4,8 +4,8 @@
 
 package kernel
 
-func triangularDistance(dst, x, mean, w, scratch []float64) {
-	triangularDistanceGo(dst, x, mean, w, scratch)
+func triangularDistance(dst, x, mean, w, limit, scratch []float64) {
+	triangularDistanceGo(dst, x, mean, w, limit, scratch)
 }
 
 func diagonalDistance(dst, x, mean, w []float64) { diagonalDistanceGo(dst, x, mean, w) }

@@ -2,7 +2,9 @@ package kernel
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -23,11 +25,21 @@ func TestDistanceMatchesPlainSums(t *testing.T) {
 					wantDiagonal[lane] += z * z
 				}
 			}
-			got := normals(rng, Width)
-			Distance(got, x, mean, lower, normals(rng, m*Width))
+			got, limit := normals(rng, Width), slices.Repeat([]float64{math.Inf(1)}, Width)
+			Distance(got, x, mean, lower, limit, normals(rng, m*Width))
 			wantClose(t, fmt.Sprint("triangle of order ", m), got, wantLower, 1e-13)
-			Distance(got, x, mean, diagonal, NewBlock(m))
+			Distance(got, x, mean, diagonal, limit, NewBlock(m))
 			wantClose(t, fmt.Sprint("diagonal of order ", m), got, wantDiagonal, 1e-13)
+
+			for lane, want := range wantLower {
+				limit[lane] = 2 * rng.Float64() * want
+			}
+			Distance(got, x, mean, lower, limit, NewBlock(m))
+			for lane, want := range wantLower {
+				if got[lane] < min(want, limit[lane])*(1-1e-12) || got[lane] > want*(1+1e-12) {
+					t.Fatalf("order %d: a distance of %g with limit %g came out as %g", m, want, limit[lane], got[lane])
+				}
+			}
 		}
 	})
 }

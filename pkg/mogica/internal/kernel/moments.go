@@ -93,8 +93,8 @@ func (s Moments) Add(sums []float64, rows Rows, centre []float64, least float64,
 			packPanel(panels[j/panelColumns*panelLen:], first[j:], rows.Data[j:], centre[j:min(j+panelColumns, s.M)], roots[:n], starts[:n])
 		}
 		for at := range s.tiles() {
-			p := panels[at.row/panelColumns*panelLen+at.row%panelColumns:]
-			addTile(tiles[at.at:], p, panels[at.column/panelColumns*panelLen:], n, at.columns)
+			p, q := panels[at.row/panelColumns*panelLen:], panels[at.column/panelColumns*panelLen:]
+			addTile(tiles[at.at:], p, q, n, at.row%panelColumns, at.columns)
 		}
 	}
 }
@@ -118,48 +118,43 @@ func (s Moments) Unpack(first, second, sums []float64) float64 {
 	return sums[0]
 }
 
-// packPanelGo stores roots[t]·(x − centre) as row t of the panel, for the entries
-// x at rows[starts[t]], and adds roots[t] times that to first.
+// packPanelGo stores roots[t]·(x − centre) as sample t of the panel, for the entries
+// x at rows[starts[t]], and adds roots[t] times that to first. In Go a panel is a
+// block, and in assembly it is row-major.
 func packPanelGo(panel, first, rows, centre, roots []float64, starts []int) {
-	if len(centre) < panelColumns {
-		clear(panel[:len(starts)*panelColumns])
-	}
 	roots = roots[:len(starts)]
 	for j, mu := range centre {
-		sum := 0.0
+		sum, to := 0.0, Row(panel, j)[:len(starts)]
 		for t, start := range starts {
-			z := roots[t] * (rows[start+j] - mu)
-			panel[t*panelColumns+j] = z
-			sum += roots[t] * z
+			to[t] = roots[t] * (rows[start+j] - mu)
+			sum += roots[t] * to[t]
 		}
 		first[j] += sum
 	}
+	for j := len(centre); j < panelColumns; j++ {
+		clear(Row(panel, j)[:len(starts)])
+	}
 }
 
-// addTileGo adds to a tile the products, over n rows, of tileRows columns of the
-// panel p with the first columns of the panels q.
-func addTileGo(sums, p, q []float64, n, columns int) {
+// addTileGo adds to a tile the products, over n samples, of tileRows columns of the
+// panel p, from the given one on, with the first columns of the panels q.
+func addTileGo(sums, p, q []float64, n, from, columns int) {
 	for j := 0; j < columns; j += 2 {
 		panel, column := j/panelColumns, j%panelColumns
+		pair := (*[2 * Width]float64)(q[panel*panelLen+column*Width:])
 		for i := 0; i < tileRows; i += 2 {
-			addTwoByTwo(sums[panel*partLen+i*panelColumns+column:], (*panelArray)(p[i:]), (*panelArray)(q[panel*panelLen+column:]), n)
+			addTwoByTwo(sums[panel*partLen+i*panelColumns+column:], (*[2 * Width]float64)(p[(from+i)*Width:]), pair, n)
 		}
 	}
 }
 
-// panelArray is a panel from one of its columns on.
-type panelArray = [Width * panelColumns]float64
-
-func addTwoByTwo(sums []float64, p, q *panelArray, n int) {
+func addTwoByTwo(sums []float64, p, q *[2 * Width]float64, n int) {
 	var a0, a1, b0, b1 float64
-	_, _ = p[0], q[0]
-	for t := 0; t < len(p)-panelColumns+1; t += panelColumns {
-		if t == n*panelColumns {
-			break
-		}
-		u, v := p[t], p[t+1]
+	_, _ = p[0], q[:n:Width]
+	for t := range n {
+		u, v := p[t], p[Width+t]
 		a0, b0 = a0+u*q[t], b0+v*q[t]
-		a1, b1 = a1+u*q[t+1], b1+v*q[t+1]
+		a1, b1 = a1+u*q[Width+t], b1+v*q[Width+t]
 	}
 	to := (*[panelColumns + 2]float64)(sums)
 	to[0], to[1], to[panelColumns], to[panelColumns+1] = to[0]+a0, to[1]+a1, to[panelColumns]+b0, to[panelColumns+1]+b1

@@ -21,19 +21,19 @@ func packPanelAVX512(panel, first, rows, centre, roots []float64, starts []int)
 //go:noescape
 func packPanelAVX2(panel, first, rows, centre, roots []float64, starts []int)
 
-func addTile(sums, p, q []float64, n, columns int) {
+func addTile(sums, p, q []float64, n, from, columns int) {
 	switch path {
 	case avx512:
-		addTileAVX512(sums, p, q, n, columns)
+		addTileAVX512(sums, p, q, n, from, columns)
 	case avx2:
-		addTileAVX2(sums, p, q, n, columns)
+		addTileAVX2(sums, p, q, n, from, columns)
 	default:
-		addTileGo(sums, p, q, n, columns)
+		addTileGo(sums, p, q, n, from, columns)
 	}
 }
 
 //go:noescape
-func addTileAVX512(sums, p, q []float64, n, columns int)
+func addTileAVX512(sums, p, q []float64, n, from, columns int)
 
 //go:noescape
-func addTileAVX2(sums, p, q []float64, n, columns int)
+func addTileAVX2(sums, p, q []float64, n, from, columns int)

@@ -116,12 +116,12 @@ end2:
 	VZEROUPPER
 	RET
 
-// func addTileAVX512(sums []float64, p []float64, q []float64, n int, columns int)
+// func addTileAVX512(sums []float64, p []float64, q []float64, n int, from int, columns int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·addTileAVX512(SB), NOSPLIT, $0-88
+TEXT ·addTileAVX512(SB), NOSPLIT, $0-96
 	MOVQ sums_base+0(FP), AX
 	MOVQ q_base+48(FP), CX
-	MOVQ columns+80(FP), DX
+	MOVQ columns+88(FP), DX
 	ADDQ $+7, DX
 	SHRQ $0x03, DX
 	CMPQ DX, $+4
@@ -145,6 +145,8 @@ loop1:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   p_base+24(FP), BX
+	MOVQ   from+80(FP), SI
+	LEAQ   (BX)(SI*8), BX
 	LEAQ   (CX), SI
 	MOVQ   n+72(FP), DI
 	CMPQ   DI, $+1
@@ -238,6 +240,8 @@ loop5:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   p_base+24(FP), BX
+	MOVQ   from+80(FP), SI
+	LEAQ   (BX)(SI*8), BX
 	LEAQ   (CX), SI
 	MOVQ   n+72(FP), DI
 	CMPQ   DI, $+1
@@ -314,6 +318,8 @@ loop9:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   p_base+24(FP), BX
+	MOVQ   from+80(FP), SI
+	LEAQ   (BX)(SI*8), BX
 	LEAQ   (CX), SI
 	MOVQ   n+72(FP), DI
 	CMPQ   DI, $+1
@@ -373,6 +379,8 @@ loop13:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   p_base+24(FP), BX
+	MOVQ   from+80(FP), SI
+	LEAQ   (BX)(SI*8), BX
 	LEAQ   (CX), SI
 	MOVQ   n+72(FP), DI
 	CMPQ   DI, $+1
@@ -413,12 +421,12 @@ end14:
 	VZEROUPPER
 	RET
 
-// func addTileAVX2(sums []float64, p []float64, q []float64, n int, columns int)
+// func addTileAVX2(sums []float64, p []float64, q []float64, n int, from int, columns int)
 // Requires: AVX, FMA3
-TEXT ·addTileAVX2(SB), NOSPLIT, $0-88
+TEXT ·addTileAVX2(SB), NOSPLIT, $0-96
 	MOVQ sums_base+0(FP), AX
 	MOVQ q_base+48(FP), CX
-	MOVQ columns+80(FP), DX
+	MOVQ columns+88(FP), DX
 	ADDQ $+7, DX
 	SHRQ $0x03, DX
 	CMPQ DX, $+1
@@ -434,6 +442,8 @@ loop1:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ   p_base+24(FP), BX
+	MOVQ   from+80(FP), SI
+	LEAQ   (BX)(SI*8), BX
 	LEAQ   (CX), SI
 	MOVQ   n+72(FP), DI
 	CMPQ   DI, $+1

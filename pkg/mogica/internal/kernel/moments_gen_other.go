@@ -8,4 +8,4 @@ func packPanel(panel, first, rows, centre, roots []float64, starts []int) {
 	packPanelGo(panel, first, rows, centre, roots, starts)
 }
 
-func addTile(sums, p, q []float64, n, columns int) { addTileGo(sums, p, q, n, columns) }
+func addTile(sums, p, q []float64, n, from, columns int) { addTileGo(sums, p, q, n, from, columns) }

@@ -49,7 +49,7 @@ func BenchmarkProducts(b *testing.B) {
 		// These two do half the work, so they go twice.
 		run("Distance", func() {
 			for range 2 {
-				Distance(y[:Width], x, w[:n], w, y)
+				Distance(y[:Width], x, w[:n], w, ones, y)
 			}
 		})
 		s := Moments{n}

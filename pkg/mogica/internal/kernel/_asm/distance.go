@@ -6,7 +6,7 @@ import (
 )
 
 func init() {
-	register("distance", "triangularDistance", "(dst, x, mean, w, scratch []float64)", triangularDistance)
+	register("distance", "triangularDistance", "(dst, x, mean, w, limit, scratch []float64)", triangularDistance)
 	register("distance", "diagonalDistance", "(dst, x, mean, w []float64)", diagonalDistance)
 }
 
@@ -46,7 +46,8 @@ func diagonalDistance(g *Gen) {
 }
 
 // triangularDistance keeps a strip's residuals together in scratch, where they
-// stay in the first-level cache, and never stores their product with w.
+// stay in the first-level cache, and never stores their product with w. It
+// ignores the limit, which all the lanes of a strip would seldom pass.
 func triangularDistance(g *Gen) {
 	stride := g.Len("mean")
 	g.SHLQ(operand.U8(3), stride)

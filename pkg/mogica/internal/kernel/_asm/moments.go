@@ -13,7 +13,7 @@ const (
 
 func init() {
 	register("moments", "packPanel", "(panel, first, rows, centre, roots []float64, starts []int)", packPanel)
-	register("moments", "addTile", "(sums, p, q []float64, n, columns int)", addTile)
+	register("moments", "addTile", "(sums, p, q []float64, n, from, columns int)", addTile)
 }
 
 // packPanel reads under a mask, since the last panel may be narrow.
@@ -75,7 +75,7 @@ func addTile(g *Gen) {
 		g.Loop(left, panels, func() {
 			vectors := panels * each
 			tile := times(tileRows*vectors, func(int) Vec { return g.Zero() })
-			p, from := g.Ptr("p"), g.Cursor(q)
+			p, from := g.Cursor(g.Ptr("p").Idx(g.Int("from"), 8)), g.Cursor(q)
 			g.Loop(g.Int("n"), 1, func() {
 				qs := times(vectors, func(j int) Vec { return g.Get(from.Offset(j/each*panelBytes + j%each*g.Bytes)) })
 				for i := range tileRows {
