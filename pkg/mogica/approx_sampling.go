@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/hmc"
@@ -20,6 +19,7 @@ import (
 type samplingEngine struct {
 	filters  *mat.Dense // D×R
 	priors   []scalar.Mixture
+	density  kernel.Factorial
 	chains   *hmc.Model
 	once     sync.Once
 	z        hmc.Normaliser
@@ -28,6 +28,7 @@ type samplingEngine struct {
 
 func newSamplingEngine(m *model) (engine, error) {
 	e := &samplingEngine{filters: mat.DenseCopyOf(m.white.T()), priors: m.prior.(*IMoG).sources}
+	e.density = square.Density(e.filters, e.priors)
 	var err error
 	if e.chains, err = hmc.NewModel(hmc.NewTarget(e.filters, hmc.Mixtures(e.priors))); err != nil {
 		return nil, err
@@ -71,11 +72,7 @@ func (e *samplingEngine) logZ() (float64, float64) {
 
 func (e *samplingEngine) logProb(z []float64) float64 {
 	logZ, _ := e.logZ()
-	logProb := -logZ
-	for i, prior := range e.priors {
-		logProb += prior.LogProb(floats.Dot(e.filters.RawRowView(i), z))
-	}
-	return logProb
+	return e.density.LogProb(z) - logZ
 }
 
 func (e *samplingEngine) evaluate(data *kernel.Data, gradient *mat.Dense) (float64, error) {

@@ -12,7 +12,9 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/square"
 )
 
 // IMoG is a prior of independent sources, each a one-dimensional mixture of
@@ -21,6 +23,7 @@ import (
 type IMoG struct {
 	product
 	sources []Mixture1D
+	density kernel.Factorial
 }
 
 // NewIMoG returns the prior whose source i is Σ_k weights[i][k]·N(0, variances[i][k]).
@@ -52,27 +55,18 @@ func NewIMoGOf(sources ...Mixture1D) (*IMoG, error) {
 			return nil, fmt.Errorf("source %d: %w", i, err)
 		}
 	}
-	return &IMoG{product{exact.Independent(own)}, own}, nil
+	return &IMoG{product{exact.Independent(own)}, own, square.Density(nil, own)}, nil
 }
 
 // LogProb returns ln p(s). It panics unless s has Dim entries.
 func (p *IMoG) LogProb(s []float64) float64 {
 	fit.MustHaveLength(s, len(p.sources))
-	sum := 0.0
-	for i, source := range p.sources {
-		sum += source.LogProb(s[i])
-	}
-	return sum
+	return p.density.LogProb(s)
 }
 
 // Rander returns a sampler that draws on src. A nil src is seeded at random.
 func (p *IMoG) Rander(src rand.Source) distmv.Rander {
-	rng := fit.NewRand(src)
-	return fit.Sampler{Dim: len(p.sources), Draw: func(s []float64) {
-		for i, source := range p.sources {
-			s[i] = source.Rand(rng)
-		}
-	}}
+	return fit.Sampler{Dim: len(p.sources), Draw: scalar.Sampler(p.sources, fit.NewRand(src))}
 }
 
 // Sample returns n draws as rows.

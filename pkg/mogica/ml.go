@@ -108,10 +108,9 @@ func (m *ML) Rander(src rand.Source) distmv.Rander {
 	sources, s, sigma := m.prior.Rander(rng), make([]float64, m.prior.Dim()), math.Sqrt(m.noise)
 	return fit.Sampler{Dim: len(m.frame.Mean), Draw: func(x []float64) {
 		sources.Rand(s)
-		for i, mean := range m.frame.Mean {
-			if x[i] = mean + floats.Dot(m.directions.RawRowView(i), s); sigma > 0 {
-				x[i] += sigma * rng.NormFloat64()
-			}
+		kernel.Apply(x, m.directions, s, m.frame.Mean)
+		for i := 0; i < len(x) && sigma > 0; i++ {
+			x[i] += sigma * rng.NormFloat64()
 		}
 	}}
 }

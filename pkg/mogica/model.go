@@ -161,11 +161,13 @@ func (m *model) Unidentified() []int { return slices.Clone(m.history.Unidentifie
 func (m *model) LogProb(x []float64) float64 {
 	channels, r := m.frame.Dims()
 	fit.MustHaveLength(x, channels)
-	scratch := make([]float64, channels+r)
-	centred, z := floats.SubTo(scratch[:channels], x, m.frame.Mean), scratch[channels:]
-	for i := range z {
-		z[i] = floats.Dot(m.frame.Map.RawRowView(i), centred)
+	w := kernel.Borrow(channels + r)
+	defer w.Release()
+	centred, z := w.Scratch[:channels], w.Scratch[channels:]
+	for i, mean := range m.frame.Mean {
+		centred[i] = x[i] - mean
 	}
+	kernel.Apply(z, m.frame.Map, centred, nil)
 	logProb := m.engine.logProb(z) + m.frame.LogJacobian
 	if math.IsNaN(logProb) && !floats.HasNaN(x) {
 		return math.Inf(-1) // so far out that squares overflow
@@ -250,11 +252,7 @@ func (m *model) Components() ([]Component, error) {
 }
 
 // unwhiten sets x to the point of the subspace whose coordinates are z.
-func (m *model) unwhiten(x, z []float64) {
-	for i, mean := range m.frame.Mean {
-		x[i] = mean + floats.Dot(m.frame.Back.RawRowView(i), z)
-	}
-}
+func (m *model) unwhiten(x, z []float64) { kernel.Apply(x, m.frame.Back, z, m.frame.Mean) }
 
 // pseudoInverse returns the transposed pseudo-inverse of a wide matrix of full
 // rank. It turns whitened filters Wᵀ into mixing directions A, and back.

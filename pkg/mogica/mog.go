@@ -6,13 +6,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
 
@@ -21,6 +21,7 @@ import (
 type MoG struct {
 	product
 	weights []float64
+	heights []float64 // each component's weighted log-density at 0
 	chols   []*mat.Cholesky
 }
 
@@ -44,6 +45,7 @@ func NewMoG(weights []float64, covs []mat.Symmetric) (*MoG, error) {
 			return nil, err
 		}
 		p.chols = append(p.chols, chol)
+		p.heights = append(p.heights, math.Log(weights[k])-(chol.LogDet()+float64(factor.Dim)*scalar.Log2Pi)/2)
 		factor.Covs = append(factor.Covs, mat.DenseCopyOf(cov).RawMatrix().Data...)
 	}
 	factor.Means = make([]float64, len(weights)*factor.Dim)
@@ -54,11 +56,24 @@ func NewMoG(weights []float64, covs []mat.Symmetric) (*MoG, error) {
 // LogProb returns ln p(s). It panics unless s has Dim entries.
 func (p *MoG) LogProb(s []float64) float64 {
 	fit.MustHaveLength(s, p.Dim())
-	terms := make([]float64, len(p.weights))
-	for k, w := range p.weights {
-		terms[k] = math.Log(w) + distmv.NormalLogProb(s, p.factors[0].Mean(k), p.chols[k])
+	w := kernel.Borrow(len(p.weights) + len(s))
+	defer w.Release()
+	logits, z := w.Scratch[:len(p.weights)], w.Scratch[len(p.weights):]
+	for k, chol := range p.chols {
+		// Solve Uᵀz = s by substitution.
+		u, square := chol.RawU().(*mat.TriDense).RawTriangular(), 0.0
+		copy(z, s)
+		for i := range z {
+			row := u.Data[i*u.Stride:][:len(z)]
+			zi := z[i] / row[i]
+			for j := i + 1; j < len(z); j++ {
+				z[j] -= zi * row[j]
+			}
+			square += zi * zi
+		}
+		logits[k] = p.heights[k] - square/2
 	}
-	return floats.LogSumExp(terms)
+	return kernel.LogSumExp(logits)
 }
 
 // Rander returns a sampler that draws on src. A nil src is seeded at random.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
@@ -17,10 +16,11 @@ import (
 //
 //	ln p(z) = ln|det W| + Σ_i ln p_i(w_i·z)      A = W⁻¹
 type squareEngine struct {
-	filter bool
-	w, a   *mat.Dense
-	logDet float64
-	priors []scalar.Mixture
+	filter  bool
+	w, a    *mat.Dense
+	logDet  float64
+	priors  []scalar.Mixture
+	density kernel.Factorial
 }
 
 func newSquareEngine(directions *mat.Dense, filter bool, priors []scalar.Mixture) (squareEngine, error) {
@@ -33,16 +33,11 @@ func newSquareEngine(directions *mat.Dense, filter bool, priors []scalar.Mixture
 		e.w, e.a = mat.DenseCopyOf(directions.T()), mat.DenseCopyOf(inverse.T())
 	}
 	e.logDet, _ = mat.LogDet(e.w)
+	e.density = square.Density(e.w, priors)
 	return e, nil
 }
 
-func (e squareEngine) logProb(z []float64) float64 {
-	sum := e.logDet
-	for i, prior := range e.priors {
-		sum += prior.LogProb(floats.Dot(e.w.RawRowView(i), z))
-	}
-	return sum
-}
+func (e squareEngine) logProb(z []float64) float64 { return e.density.LogProb(z) + e.logDet }
 
 func (e squareEngine) score(data *kernel.Data) (float64, error) {
 	score, err := square.Evaluate(context.Background(), data, e.w, e.priors, nil)
@@ -74,13 +69,9 @@ func (e squareEngine) variances(*kernel.Data, *mat.Dense) error { return nil }
 func (e squareEngine) logZ() (float64, float64) { return -e.logDet, 0 }
 
 func (e squareEngine) sampler(rng *rand.Rand) func([]float64) {
-	s := make([]float64, len(e.priors))
+	draw, s := scalar.Sampler(e.priors, rng), make([]float64, len(e.priors))
 	return func(z []float64) {
-		for i, prior := range e.priors {
-			s[i] = prior.Rand(rng)
-		}
-		for i := range z {
-			z[i] = floats.Dot(e.a.RawRowView(i), s)
-		}
+		draw(s)
+		kernel.Apply(z, e.a, s, nil)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
 
@@ -153,9 +152,7 @@ func (g *generative) Rander(src rand.Source) distmv.Rander {
 		for i := d; i < len(causes); i++ {
 			causes[i] = rng.NormFloat64()
 		}
-		for j, mean := range g.frame.Mean {
-			x[j] = mean + floats.Dot(loadings.RawRowView(j), causes)
-		}
+		kernel.Apply(x, loadings, causes, g.frame.Mean)
 	}}
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
 
@@ -116,9 +115,7 @@ func (m *Teh) Rander(src rand.Source) distmv.Rander {
 	sampler, z := m.chains.Sampler(fit.NewRand(src)), make([]float64, r)
 	return fit.Sampler{Dim: channels, Draw: func(x []float64) {
 		sampler.Rand(z)
-		for j, mean := range m.frame.Mean {
-			x[j] = mean + floats.Dot(m.frame.Back.RawRowView(j), z)
-		}
+		kernel.Apply(x, m.frame.Back, z, m.frame.Mean)
 	}}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -31,8 +32,14 @@ type Model struct {
 
 // group is the mixture made by a run of consecutive factors.
 type group struct {
-	lo, hi  int
-	mixture kernel.Mixture
+	lo, hi    int
+	mixture   kernel.Mixture
+	pointwise func() *kernel.Pointwise // made when first needed
+}
+
+func (m *Model) addGroup(lo, hi int, coef []float64) {
+	mixture := kernel.Mixture{Features: m.features, Coef: coef}
+	m.groups = append(m.groups, group{lo, hi, mixture, sync.OnceValue(func() *kernel.Pointwise { return mixture.Pointwise(m.r) })})
 }
 
 // groupTerms bounds a group of p_W's factors. Each group costs a logarithm for
@@ -64,7 +71,7 @@ func NewML(a *mat.Dense, prior Prior, noise *mat.SymDense) (*Model, error) {
 		term := m.terms.row(k)
 		m.features.SetGaussian(coef[k*f:][:f], *term.logWeight, m.unlessCentred(term.b), m.inverses[k*rr:][:rr], logDet)
 	}
-	m.groups = []group{{0, len(prior), kernel.Mixture{Features: m.features, Coef: coef}}}
+	m.addGroup(0, len(prior), coef)
 	return m, nil
 }
 
@@ -89,15 +96,15 @@ func NewEBM(wt *mat.Dense, prior Prior) (*Model, error) {
 	m.logZ = floats.LogSumExp(logDets)
 	for lo, hi := 0, 1; hi <= len(prior); hi++ {
 		if hi == len(prior) || prior[lo:hi+1].Terms() > groupTerms {
-			m.groups = append(m.groups, group{lo, hi, m.energy(expand(m.parts[lo:hi]))})
+			m.addGroup(lo, hi, m.energy(expand(m.parts[lo:hi])))
 			lo = hi
 		}
 	}
 	return m, nil
 }
 
-// energy returns the unnormalised mixture Σ ρ·exp(constant + bᵀx − ½xᵀQx).
-func (m *Model) energy(terms table) kernel.Mixture {
+// energy returns the coefficients of Σ ρ·exp(constant + bᵀx − ½xᵀQx).
+func (m *Model) energy(terms table) []float64 {
 	f := m.features.Len(m.r)
 	coef := make([]float64, terms.len()*f)
 	for k := range terms.len() {
@@ -106,7 +113,7 @@ func (m *Model) energy(terms table) kernel.Mixture {
 		c[0] = *term.logWeight + *term.constant
 		copy(c[1:], m.unlessCentred(term.b))
 	}
-	return kernel.Mixture{Features: m.features, Coef: coef}
+	return coef
 }
 
 func newModel(directions *mat.Dense, prior Prior, filter bool) (*Model, error) {
@@ -216,18 +223,9 @@ func (m *Model) Gaussian(k int) ([]float64, *mat.SymDense) {
 
 // LogProb returns the log-density at one point.
 func (m *Model) LogProb(x []float64) float64 {
-	features := append(make([]float64, 0, 32), 1)
-	features = append(features, m.unlessCentred(x)...)
-	for i, xi := range x {
-		for _, xj := range x[i:] {
-			features = append(features, xi*xj)
-		}
-	}
 	sum := -m.logZ
 	for _, g := range m.groups {
-		logits := make([]float64, len(g.mixture.Coef)/len(features))
-		mulVec(logits, g.mixture.Coef, features)
-		sum += floats.LogSumExp(logits)
+		sum += g.pointwise().LogProb(x)
 	}
 	return sum
 }

@@ -33,6 +33,9 @@ func MustHaveLength(x []float64, n int) {
 
 // NewRand returns the random numbers of src. A nil src is seeded at random.
 func NewRand(src rand.Source) *rand.Rand {
+	if rng, ok := src.(*rand.Rand); ok {
+		return rng // another wrapper would give the same numbers, more slowly
+	}
 	if src == nil {
 		src = rand.NewPCG(rand.Uint64(), rand.Uint64())
 	}

@@ -40,6 +40,9 @@ func (f Factorial) LogLikelihood(ctx context.Context, d *Data, gradient []float6
 	return total[len(gradient)], err
 }
 
+// maxProduct is where a product of sums of terms gives way to its logarithm.
+const maxProduct = 1e250
+
 // logProb fills the row logProb, and replaces y by the weighted slopes of ln p_i.
 // The sources share one logarithm, unless their product might overflow.
 func (f Factorial) logProb(logProb, y, weights, scratch []float64) {
@@ -47,7 +50,7 @@ func (f Factorial) logProb(logProb, y, weights, scratch []float64) {
 	clear(logProb)
 	for i := 0; i < len(f.Sources); {
 		copy(product, ones)
-		for bound := 1.0; i < len(f.Sources) && bound < 1e250; i++ {
+		for bound := 1.0; i < len(f.Sources) && bound < maxProduct; i++ {
 			if terms := f.Sources[i]; len(terms) == 2*3 {
 				addPair(Row(y, i), terms, weights, logProb, product, spare)
 			} else {

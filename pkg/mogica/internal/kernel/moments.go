@@ -32,7 +32,7 @@ func (s Moments) Len() int {
 }
 
 // Scratch returns the number of rows in the scratch block that Add needs.
-func (s Moments) Scratch() int { return 1 + blocksFor(panelsFor(s.M) * panelLen) }
+func (s Moments) Scratch() int { return 1 + blocksFor(panelsFor(s.M)*panelLen) }
 
 // Cost returns the cost of adding one sample, as a [Job] counts it.
 func (s Moments) Cost() int { return s.Len() + moveCost*s.M }

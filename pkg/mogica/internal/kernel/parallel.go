@@ -59,7 +59,7 @@ func For(ctx context.Context, n int, job Job, body func(w *Worker, lo, hi int)) 
 		w := newWorker(0, job)
 		w.Sum = job.Sum
 		body(w, 0, n)
-		w.release()
+		w.Release()
 		return nil
 	}
 	procs := runtime.GOMAXPROCS(0)
@@ -122,7 +122,7 @@ func (l *loop) work(id int) {
 		run, ok = l.take()
 		l.mu.Unlock()
 	}
-	w.release()
+	w.Release()
 }
 
 // take returns the next run, if there is one. The lock must be held.
@@ -188,7 +188,11 @@ func newWorker(id int, job Job) *Worker {
 	return w
 }
 
-func (w *Worker) release() {
+// Borrow returns a worker with n values of scratch memory, for work outside a loop.
+func Borrow(n int) *Worker { return newWorker(0, Job{Scratch: n}) }
+
+// Release hands a worker's memory back.
+func (w *Worker) Release() {
 	w.Sum = nil
 	workerPool.Put(w)
 }

@@ -70,8 +70,8 @@ func Product(a, b mat.Matrix) *mat.Dense {
 		left = RowsOf(mat.DenseCopyOf(a))
 	}
 	dst := mat.NewDense(left.N, right.M, nil)
-	w := newWorker(0, Job{Scratch: (right.N + left.N) * Width})
-	defer w.release()
+	w := Borrow((right.N + left.N) * Width)
+	defer w.Release()
 	x, y := w.Scratch[:right.N*Width], w.Scratch[right.N*Width:]
 	for lo := 0; lo < right.M; lo += Width {
 		for i := range right.N {

@@ -9,6 +9,19 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 )
 
+// Density returns the unnormalised density Π_i p_i(w_i·z). A nil w gives one
+// that serves only LogProb, of the sources themselves.
+func Density(w mat.Matrix, priors []scalar.Mixture) kernel.Factorial {
+	density := kernel.Factorial{Sources: make([][]float64, len(priors))}
+	if w != nil {
+		density.Filters = mat.DenseCopyOf(w).RawMatrix().Data
+	}
+	for i, prior := range priors {
+		density.Sources[i] = newExact(prior)
+	}
+	return density
+}
+
 // Evaluate returns the weighted mean over the samples z of Σ_i ln p_i(w_i·z),
 // where w has a row for each prior and any number of columns. The caller adds
 // the normaliser, which is ln|det w| for a square w.
@@ -17,10 +30,7 @@ import (
 // one is resized. The value is not finite if a sample is not. The only error
 // is that of ctx.
 func Evaluate(ctx context.Context, data *kernel.Data, w mat.Matrix, priors []scalar.Mixture, gradient *mat.Dense) (float64, error) {
-	density := kernel.Factorial{Filters: mat.DenseCopyOf(w).RawMatrix().Data}
-	for _, prior := range priors {
-		density.Sources = append(density.Sources, newExact(prior))
-	}
+	density := Density(w, priors)
 	var sums []float64
 	if gradient != nil {
 		sums = make([]float64, len(density.Filters))
