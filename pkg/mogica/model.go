@@ -240,13 +240,13 @@ func (m *model) Components() ([]Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	components := make([]Component, terms.Len())
+	components, weights := make([]Component, terms.Len()), terms.Weights()
 	for k := range components {
 		z, white := terms.Gaussian(k)
 		mean := make([]float64, len(m.frame.Mean))
 		m.unwhiten(mean, z)
 		cov := kernel.Product(kernel.Product(m.frame.Back, white), m.frame.Back.T())
-		components[k] = Component{terms.Weight(k), mean, mat.NewSymDense(len(mean), cov.RawMatrix().Data)}
+		components[k] = Component{weights[k], mean, mat.NewSymDense(len(mean), cov.RawMatrix().Data)}
 	}
 	return components, nil
 }

@@ -56,20 +56,18 @@ func (m *Model) gradientByMoments(ctx context.Context, data *kernel.Data) (float
 		}
 		score += sum / data.TotalWeight()
 		floats.Scale(1/data.TotalWeight(), sums)
-		slopes, scratch := newTable(len(sums)/f, m.r), make([]float64, m.r*m.r)
-		for k := range slopes.len() {
-			slope := slopes.row(k)
+		scratch := make([]float64, m.r*m.r)
+		fold(parts[g.lo:g.hi], func(k int, slope row) {
 			*slope.logWeight = m.features.Moments(sums[k*f:][:f], slope.b, slope.q)
 			if m.filter {
 				floats.Scale(-0.5, slope.q)
 			} else {
 				m.gaussianSlope(slope, k, scratch)
 			}
-		}
-		fold(slopes, parts[g.lo:g.hi])
+		})
 	}
 	if m.filter {
-		fold(m.normaliserSlopes(), parts)
+		m.addNormaliserSlopes(parts)
 	}
 	return score, m.chain(parts), nil
 }
@@ -77,7 +75,7 @@ func (m *Model) gradientByMoments(ctx context.Context, data *kernel.Data) (float
 // NormaliserGradient returns the gradient of p_W's −ln Z.
 func (m *Model) NormaliserGradient() Gradient {
 	parts := m.zeroParts()
-	fold(m.normaliserSlopes(), parts)
+	m.addNormaliserSlopes(parts)
 	return m.chain(parts)
 }
 
@@ -112,11 +110,11 @@ func (m *Model) gaussianSlope(slope row, k int, scratch []float64) {
 	}
 }
 
-// normaliserSlopes returns the derivatives of −ln Z, which are p_W's own moments.
-func (m *Model) normaliserSlopes() table {
-	slopes := newTable(m.Len(), m.r)
-	for k := range slopes.len() {
-		slope, gamma := slopes.row(k), m.Weight(k)
+// addNormaliserSlopes adds the derivatives of −ln Z, which are p_W's own moments.
+func (m *Model) addNormaliserSlopes(parts []table) {
+	gammas := m.Weights()
+	fold(parts, func(k int, slope row) {
+		gamma := gammas[k]
 		*slope.logWeight = -gamma
 		floats.ScaleTo(slope.q, gamma/2, m.inverse(k))
 		if m.features != kernel.Centred {
@@ -124,8 +122,7 @@ func (m *Model) normaliserSlopes() table {
 			addOuter(slope.q, gamma/2, slope.b, slope.b)
 			floats.Scale(-gamma, slope.b)
 		}
-	}
-	return slopes
+	})
 }
 
 // chain carries the derivatives in the parts back to the parameters.

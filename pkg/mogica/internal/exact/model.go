@@ -22,7 +22,7 @@ type Model struct {
 	natural  Prior // the prior for p_A; for p_W, with D⁻¹μ and D⁻¹ in place of μ and D
 	features kernel.Features
 	parts    []table
-	terms    table
+	terms    table     // without Q
 	inverses []float64 // Q⁻¹ for each term
 	logXi    []float64 // for p_W
 	logZ     float64
@@ -89,11 +89,13 @@ func NewEBM(wt *mat.Dense, prior Prior) (*Model, error) {
 	mean := make([]float64, m.r)
 	for k, logDet := range logDets {
 		term := m.terms.row(k)
-		mulVec(mean, m.inverse(k), term.b)
+		if m.features != kernel.Centred {
+			mulVec(mean, m.inverse(k), term.b)
+		}
 		m.logXi[k] = *term.constant + (dot(term.b, mean)+float64(m.r)*scalar.Log2Pi-logDet)/2
 		logDets[k] = *term.logWeight + m.logXi[k]
 	}
-	m.logZ = floats.LogSumExp(logDets)
+	m.logZ = kernel.LogSumExp(logDets)
 	for lo, hi := 0, 1; hi <= len(prior); hi++ {
 		if hi == len(prior) || prior[lo:hi+1].Terms() > groupTerms {
 			m.addGroup(lo, hi, m.energy(expand(m.parts[lo:hi])))
@@ -104,12 +106,12 @@ func NewEBM(wt *mat.Dense, prior Prior) (*Model, error) {
 }
 
 // energy returns the coefficients of Σ ρ·exp(constant + bᵀx − ½xᵀQx).
-func (m *Model) energy(terms table) []float64 {
+func (m *Model) energy(terms table, qs []float64) []float64 {
 	f := m.features.Len(m.r)
 	coef := make([]float64, terms.len()*f)
 	for k := range terms.len() {
 		term, c := terms.row(k), coef[k*f:][:f]
-		m.features.SetGaussian(c, 0, nil, term.q, 0)
+		m.features.SetGaussian(c, 0, nil, qs[k*m.r*m.r:], 0)
 		c[0] = *term.logWeight + *term.constant
 		copy(c[1:], m.unlessCentred(term.b))
 	}
@@ -169,12 +171,8 @@ func (m *Model) project(part row, f Factor, first, k int) {
 
 // invertTerms expands the terms and returns the log-determinant of each Q.
 func (m *Model) invertTerms() ([]float64, error) {
-	m.terms = expand(m.parts)
+	m.terms, m.inverses = expand(m.parts)
 	logDets := make([]float64, m.terms.len())
-	m.inverses = make([]float64, len(logDets)*m.r*m.r)
-	for k := range logDets {
-		copy(m.inverse(k), m.terms.row(k).q)
-	}
 	if !kernel.InvertSPD(m.inverses, m.r, logDets) {
 		return nil, errSingular
 	}
@@ -201,24 +199,31 @@ func (m *Model) LogZ() float64 { return m.logZ }
 // LogXi returns ln ξ for term k of p_W.
 func (m *Model) LogXi(k int) float64 { return m.logXi[k] }
 
-// Weight returns the weight of term k in x: ρ for p_A, and γ for p_W.
-func (m *Model) Weight(k int) float64 {
-	logWeight := *m.terms.row(k).logWeight
-	if m.filter {
-		logWeight += m.logXi[k] - m.logZ
+// Weights returns the weight of each term in x: ρ for p_A, and γ for p_W.
+func (m *Model) Weights() []float64 {
+	weights := make([]float64, m.Len())
+	for k := range weights {
+		if weights[k] = *m.terms.row(k).logWeight; m.filter {
+			weights[k] += m.logXi[k] - m.logZ
+		}
 	}
-	return math.Exp(logWeight)
+	kernel.Exp(weights, weights)
+	return weights
 }
 
 // Gaussian returns the mean and covariance of term k in x.
 func (m *Model) Gaussian(k int) ([]float64, *mat.SymDense) {
-	term := m.terms.row(k)
-	mean, cov := slices.Clone(term.b), term.q
+	mean, cov := slices.Clone(m.terms.row(k).b), make([]float64, m.r*m.r)
 	if m.filter {
-		cov = m.inverse(k)
-		mulVec(mean, cov, term.b)
+		copy(cov, m.inverse(k))
+		mulVec(mean, cov, m.terms.row(k).b)
+	} else {
+		for _, part := range slices.Backward(m.parts) {
+			floats.Add(cov, part.row(k%part.len()).q)
+			k /= part.len()
+		}
 	}
-	return mean, mat.NewSymDense(m.r, slices.Clone(cov))
+	return mean, mat.NewSymDense(m.r, cov)
 }
 
 // LogProb returns the log-density at one point.

@@ -13,10 +13,7 @@ import (
 // Sampler returns a function that fills x with successive draws. It factorises
 // a term's covariance when that term is first drawn.
 func (m *Model) Sampler(rng *rand.Rand) func(x []float64) {
-	cumulative := make([]float64, m.Len())
-	for k := range cumulative {
-		cumulative[k] = m.Weight(k)
-	}
+	cumulative := m.Weights()
 	floats.CumSum(cumulative, cumulative)
 	means, chols := make([][]float64, m.Len()), make([]*mat.Cholesky, m.Len())
 	return func(x []float64) {

@@ -30,6 +30,9 @@ type link struct {
 	drop, reach             float64 // δ and aᵀPa
 }
 
+// ratio returns k, by which the parent's covariance has the larger determinant.
+func (l link) ratio() float64 { return 1 + l.drop*l.reach }
+
 // asTree returns nil if the model has no such form, or is beyond the kernel's
 // limits, or lies in the plane, where a quadratic form is as cheap as a filter.
 func (m *Model) asTree() *tree {
@@ -87,7 +90,7 @@ func (t *tree) add(l link, b kernel.Branch) {
 	filter, column := t.Filters[n*t.r:], t.column(l.source)
 	mulVec(filter, t.inverse(l.term), column)
 	l.reach = dot(filter, column)
-	floats.Scale(math.Sqrt(l.drop/(1+l.drop*l.reach)/2), filter)
+	floats.Scale(math.Sqrt(l.drop/l.ratio()/2), filter)
 	t.links, t.Branches = append(t.links, l), append(t.Branches, b)
 }
 
@@ -105,44 +108,57 @@ func (t *tree) sum(ctx context.Context, data *kernel.Data, slopes bool) (float64
 //
 //	n·(ln of the ratio of weights + ½ ln k) − ½q,  where q = ⟨(w·x)²⟩ over that share.
 //
-// That depends on a and δ directly, and through P on the term's covariance.
+// That depends on the weights, on a and on δ directly, and through P on the term's covariance.
 func (t *tree) gradient(ctx context.Context, data *kernel.Data) (float64, Gradient, error) {
 	score, sums, err := t.sum(ctx, data, true)
 	if err != nil {
 		return 0, Gradient{}, err
 	}
-	r, slopes, parts := t.r, newTable(t.Len(), t.r), t.zeroParts()
-	root, scratch := slopes.row(t.root), make([]float64, r*r)
-	*root.logWeight = 1
-	copy(root.q, sums.Scatter)
-	t.gaussianSlope(root, t.root, scratch)
-
-	inColumns, inDrops, pulled := make([]float64, len(t.columns)), make([]float64, len(t.links)), scratch[:r]
+	r, branches := t.r, make([]int, t.Len()) // each term's, counted from 1
 	for b, l := range t.links {
-		n, filter, pull := sums.Shares[b], t.Filters[b*r:][:r], sums.Pulls[b*r:][:r]
-		q, k := 2*dot(filter, pull), 1+l.drop*l.reach
-		*parts[l.source].row(l.component).logWeight += n
-		*parts[l.source].row(t.widest[l.source]).logWeight -= n
-		inDrops[b] = (n*l.reach - q/l.drop) / (2 * k)
-		mulVec(pulled, t.inverse(l.term), pull)
-		inColumn, scale := inColumns[l.source*r:][:r], math.Sqrt(2*l.drop/k)
-		for i, w := range filter {
-			inColumn[i] += scale * ((q+n)*w - pulled[i])
-			pulled[i] -= (q + n) / 2 * w
-		}
-		inCov := slopes.row(l.term).q
-		addOuter(inCov, 1, pulled, filter)
-		addOuter(inCov, 1, filter, pulled)
+		branches[l.term] = b + 1
 	}
-	fold(slopes, parts)
+	parts, inColumns, scratch := t.zeroParts(), make([]float64, len(t.columns)), make([]float64, r*r)
+	fold(parts, func(term int, slope row) {
+		if b := branches[term] - 1; b >= 0 {
+			t.branchSlope(slope.q, inColumns[t.links[b].source*r:][:r], b, sums, scratch[:r])
+		} else if term == t.root {
+			*slope.logWeight = 1
+			copy(slope.q, sums.Scatter)
+			t.gaussianSlope(slope, term, scratch)
+		}
+	})
 	g := t.chain(parts)
 	for e, v := range inColumns {
 		g.Directions.RawRowView(e % r)[e/r] += v
 	}
 	for b, l := range t.links {
-		inVariances := g.Priors[l.source].Variances
-		inVariances[t.widest[l.source]] += inDrops[b]
-		inVariances[l.component] -= inDrops[b]
+		n, q := t.moments(b, sums)
+		inDrop := (n*l.reach - q/l.drop) / (2 * l.ratio())
+		prior, widest := &g.Priors[l.source], t.widest[l.source]
+		prior.Weights[l.component] += n
+		prior.Weights[widest] -= n
+		prior.Variances[l.component] -= inDrop
+		prior.Variances[widest] += inDrop
 	}
 	return score, g, nil
+}
+
+// moments returns n and q for branch b.
+func (t *tree) moments(b int, sums kernel.TreeSums) (n, q float64) {
+	return sums.Shares[b], 2 * dot(t.Filters[b*t.r:][:t.r], sums.Pulls[b*t.r:])
+}
+
+// branchSlope adds the derivatives for branch b in its term's covariance, and directly in its column.
+func (t *tree) branchSlope(inCov, inColumn []float64, b int, sums kernel.TreeSums, pulled []float64) {
+	l, filter := t.links[b], t.Filters[b*t.r:][:t.r]
+	n, q := t.moments(b, sums)
+	mulVec(pulled, t.inverse(l.term), sums.Pulls[b*t.r:][:t.r])
+	scale := math.Sqrt(2 * l.drop / l.ratio())
+	for i, w := range filter {
+		inColumn[i] += scale * ((q+n)*w - pulled[i])
+		pulled[i] -= (q + n) / 2 * w
+	}
+	addOuter(inCov, 1, pulled, filter)
+	addOuter(inCov, 1, filter, pulled)
 }
