@@ -87,8 +87,8 @@ func logsGo(dst, x []float64) {
 // expConstants is a variable, so that the compiler keeps its values in registers.
 var expConstants = [...]float64{1 / expStep, rounder, 1, expStep, expSquare * expStep * expStep, expStep * expStep * expStep / 6}
 
-// expNegative sets row = exp(row − tops), where no difference may be positive.
-func expNegative(row, tops *laneArray) {
+// expRelative sets row = exp(row − tops), where no difference may exceed 700.
+func expRelative(row, tops *laneArray) {
 	// Results below 2⁻⁵⁰⁰ would make slow, subnormal products later, so they become 0.
 	// Comparing bits does that without a branch.
 	negligible := int64(math.Float64bits(rounder - 500*expSteps))

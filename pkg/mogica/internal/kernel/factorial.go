@@ -18,19 +18,21 @@ type Factorial struct {
 // is not. Unless gradient is nil, it is overwritten with the D×M gradient in the
 // filters. The only error is that of ctx.
 func (f Factorial) LogLikelihood(ctx context.Context, d *Data, gradient []float64) (float64, error) {
-	sources, total := len(f.Sources), make([]float64, len(gradient)+1)
-	job := Job{Cost: len(f.Filters) + len(gradient) + 4*expCost, Scratch: (sources + 4) * Width, Sum: total}
-	for _, terms := range f.Sources {
+	sources, total, spare := make([]source, len(f.Sources)), make([]float64, len(gradient)+1), 0
+	job := Job{Cost: len(f.Filters) + len(gradient) + 4*expCost, Sum: total}
+	for i, terms := range f.Sources {
 		if len(terms) == 0 || len(terms)%3 != 0 {
 			panic(badShape)
 		}
+		sources[i], spare = newSource(terms), max(spare, len(terms)/3-1)
 		job.Cost += expCost * len(terms) / 3
 	}
+	job.Scratch = (len(sources) + 2 + spare) * Width
 	err := d.Each(ctx, job, func(w *Worker, b Block) {
 		scratch := w.Scratch
-		y, logProb := Carve(&scratch, sources), Carve(&scratch, 1)
+		y, logProb := Carve(&scratch, len(sources)), Carve(&scratch, 1)
 		Mul(y, f.Filters, b.X)
-		f.logProb(logProb, y, b.Weights, scratch)
+		addSources(sources, logProb, y, b.Weights, scratch)
 		outer(w.Sum[len(gradient):], logProb, b.Weights, 1)
 		if gradient != nil {
 			Outer(w.Sum[:len(gradient)], y, b.X)
@@ -43,20 +45,51 @@ func (f Factorial) LogLikelihood(ctx context.Context, d *Data, gradient []float6
 // maxProduct is where a product of sums of terms gives way to its logarithm.
 const maxProduct = 1e250
 
-// logProb fills the row logProb, and replaces y by the weighted slopes of ln p_i.
+// source is one p_i, ready for addCentred or else for addSource.
+type source struct {
+	terms   []float64
+	centred bool
+	bound   float64 // on the sum that it multiplies the product by
+}
+
+// newSource takes centred components relative to the widest, which saves the search
+// for the largest. The terms are then the widest's height and −precision, and for each
+// other component its rise above that height, half its extra precision, and its −precision.
+func newSource(terms []float64) source {
+	general, widest := source{terms, false, float64(len(terms) / 3)}, terms
+	for rest := terms; len(rest) > 0; rest = rest[3:] {
+		if rest[0] != 0 {
+			return general
+		}
+		if rest[1] < widest[1] {
+			widest = rest
+		}
+	}
+	s := source{append(make([]float64, 0, len(terms)), widest[2], -widest[1]), true, 1}
+	for rest := terms; len(rest) > 0; rest = rest[3:] {
+		if rise := rest[2] - widest[2]; rise > MaxRise {
+			return general
+		} else if len(rest) != len(widest) {
+			s.terms, s.bound = append(s.terms, rise, (rest[1]-widest[1])/2, -rest[1]), s.bound+math.Exp(rise)
+		}
+	}
+	return s
+}
+
+// addSources fills the row logProb, and replaces y by the weighted slopes of ln p_i.
 // The sources share one logarithm, unless their product might overflow.
-func (f Factorial) logProb(logProb, y, weights, scratch []float64) {
-	product, spare := Row(scratch, 0), Span(scratch, 1, 3)
+func addSources(sources []source, logProb, y, weights, scratch []float64) {
+	product := Carve(&scratch, 1)
 	clear(logProb)
-	for i := 0; i < len(f.Sources); {
+	for i := 0; i < len(sources); {
 		copy(product, ones)
-		for bound := 1.0; i < len(f.Sources) && bound < maxProduct; i++ {
-			if terms := f.Sources[i]; len(terms) == 2*3 {
-				addPair(Row(y, i), terms, weights, logProb, product, spare)
+		for bound := 1.0; i < len(sources) && bound < maxProduct; i++ {
+			if s := &sources[i]; s.centred {
+				addCentred(Row(y, i), s.terms, weights, logProb, product, scratch)
 			} else {
-				addSource(Row(y, i), terms, weights, logProb, product)
+				addSource(Row(y, i), s.terms, weights, logProb, product)
 			}
-			bound *= float64(len(f.Sources[i]) / 3)
+			bound *= sources[i].bound
 		}
 		normalise(logProb, product)
 	}
@@ -80,7 +113,7 @@ func addSourceGo(y, terms, weights, logProb, product []float64) {
 			gap[t] = top[t] - logit
 			e[t], top[t] = -math.Abs(gap[t]), max(top[t], logit)
 		}
-		expNegative(&e, lanesOf(zeros, 0))
+		expRelative(&e, lanesOf(zeros, 0))
 		for t, v := range ys {
 			// Indexing by the sign avoids a branch that cannot be predicted.
 			scales, rose := [2]float64{1, e[t]}, math.Float64bits(gap[t])>>63
@@ -94,24 +127,28 @@ func addSourceGo(y, terms, weights, logProb, product []float64) {
 	}
 }
 
-// addPairGo is addSourceGo for two components, which need only be put in order.
-// The last argument is two rows of scratch for the assembly.
-func addPairGo(y, terms, weights, logProb, product, _ []float64) {
-	var logits, pulls [2]laneArray // of the larger term, then the smaller; the pulls are halved
-	ys := lanesOf(y, 0)
-	mean0, half0, height0, mean1, half1, height1 := terms[0], terms[1]/2, terms[2], terms[3], terms[4]/2, terms[5]
-	for t, v := range ys {
-		pull0, pull1 := (mean0-v)*half0, (mean1-v)*half1
-		logit0, logit1 := height0-(mean0-v)*pull0, height1-(mean1-v)*pull1
-		// Indexing by the sign avoids a branch that cannot be predicted.
-		i := math.Float64bits(logit0-logit1) >> 63
-		logits[i][t], logits[i^1][t] = logit0, logit1
-		pulls[i][t], pulls[i^1][t] = pull0, pull1
+// addCentredGo is addSourceGo for the terms that newSource makes, with the widest
+// component's logit as the top. It needs a spare row for each other component.
+func addCentredGo(y, terms, weights, logProb, product, spare []float64) {
+	ys, height, slope, narrower := lanesOf(y, 0), terms[0], terms[1], terms[2:]
+	// Only the last exponential is still to be added to sum and slopes when the row is finished.
+	var sum, slopes laneArray
+	e, own := lanesOf(zeros, 0), 0.0
+	for k := 0; k < len(narrower); k += 3 {
+		for t := 0; k > 0 && t < Width; t++ {
+			sum[t], slopes[t] = sum[t]+e[t], slopes[t]+e[t]*own
+		}
+		rise, excess := narrower[k], narrower[k+1]
+		e, own = lanesOf(spare, 0), narrower[k+2]
+		for t, v := range ys {
+			e[t] = rise - excess*v*v
+		}
+		expRelative(e, lanesOf(zeros, 0))
 	}
-	expNegative(&logits[1], &logits[0])
-	ws, logs, products := lanesOf(weights, 0), lanesOf(logProb, 0), lanesOf(product, 0)
-	for t, e := range &logits[1] {
-		sum, pull := 1+e, pulls[0][t]+e*pulls[1][t]
-		ys[t], logs[t], products[t] = (pull+pull)*ws[t]/sum, logs[t]+logits[0][t], products[t]*sum
+	ws, logs, products, half := lanesOf(weights, 0), lanesOf(logProb, 0), lanesOf(product, 0), slope/2
+	for t, v := range ys {
+		total := 1 + sum[t] + e[t]
+		ys[t] = v * ws[t] * (slope + slopes[t] + e[t]*own) / total
+		logs[t], products[t] = logs[t]+height+half*v*v, products[t]*total
 	}
 }

@@ -21,19 +21,19 @@ func addSourceAVX512(y, terms, weights, logProb, product []float64)
 //go:noescape
 func addSourceAVX2(y, terms, weights, logProb, product []float64)
 
-func addPair(y, terms, weights, logProb, product, spare []float64) {
+func addCentred(y, terms, weights, logProb, product, spare []float64) {
 	switch path {
 	case avx512:
-		addPairAVX512(y, terms, weights, logProb, product, spare)
+		addCentredAVX512(y, terms, weights, logProb, product, spare)
 	case avx2:
-		addPairAVX2(y, terms, weights, logProb, product, spare)
+		addCentredAVX2(y, terms, weights, logProb, product, spare)
 	default:
-		addPairGo(y, terms, weights, logProb, product, spare)
+		addCentredGo(y, terms, weights, logProb, product, spare)
 	}
 }
 
 //go:noescape
-func addPairAVX512(y, terms, weights, logProb, product, spare []float64)
+func addCentredAVX512(y, terms, weights, logProb, product, spare []float64)
 
 //go:noescape
-func addPairAVX2(y, terms, weights, logProb, product, spare []float64)
+func addCentredAVX2(y, terms, weights, logProb, product, spare []float64)

@@ -8,6 +8,6 @@ func addSource(y, terms, weights, logProb, product []float64) {
 	addSourceGo(y, terms, weights, logProb, product)
 }
 
-func addPair(y, terms, weights, logProb, product, spare []float64) {
-	addPairGo(y, terms, weights, logProb, product, spare)
+func addCentred(y, terms, weights, logProb, product, spare []float64) {
+	addCentredGo(y, terms, weights, logProb, product, spare)
 }

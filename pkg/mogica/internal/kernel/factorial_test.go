@@ -68,16 +68,24 @@ func TestFactorialDoesNotOverflow(t *testing.T) {
 	})
 }
 
-func TestPairMatchesTheGeneralLoop(t *testing.T) {
+func TestCentredSourcesMatchTheGeneralLoop(t *testing.T) {
 	rng := rand.New(rand.NewPCG(9, 1))
-	terms, y, weights := []float64{0.3, 100, 1, -0.5, 1, -2}, normals(rng, Width), normals(rng, Width)
+	y, weights := normals(rng, Width), normals(rng, Width)
 	y[0], y[1], y[2] = 1e6, math.NaN(), -math.NaN()
+	terms := []float64{0, 100, 1, 0, 1, -2, 0, 1, -3, 0, 1e8, 40}
 	onEveryPath(t, func(t *testing.T) {
-		got := slices.Concat(y, zeros, ones)
-		want := slices.Clone(got)
-		addPair(Row(got, 0), terms, weights, Row(got, 1), Row(got, 2), NewBlock(2))
-		addSource(Row(want, 0), terms, weights, Row(want, 1), Row(want, 2))
-		wantClose(t, "slopes and larger terms", Span(got, 0, 2), Span(want, 0, 2), 1e-13)
-		wantClose(t, "sums", Row(got, 2)[3:], Row(want, 2)[3:], 1e-13)
+		for n := 3; n <= len(terms); n += 3 {
+			s := newSource(terms[:n])
+			if !s.centred {
+				t.Fatalf("%v is not taken as centred", terms[:n])
+			}
+			got, want := slices.Concat(y, zeros), slices.Concat(y, zeros)
+			addSources([]source{s}, Row(got, 1), Row(got, 0), weights, NewBlock(4))
+			addSources([]source{{terms[:n], false, 4}}, Row(want, 1), Row(want, 0), weights, NewBlock(4))
+			wantClose(t, "slopes and log-densities", got, want, 1e-13)
+		}
 	})
+	if newSource([]float64{0, 1, -800, 0, 2, 0}).centred {
+		t.Error("a widest component with next to no weight stands in for the largest")
+	}
 }

@@ -28,7 +28,7 @@ func scalarMixtureGo(dst, y, components []float64) {
 		for t, s := range values {
 			terms[t] = -((s-mean)*(s-mean)*half - height)
 		}
-		expNegative(&terms, tops)
+		expRelative(&terms, tops)
 		for t, term := range &terms {
 			score := (values[t] - mean) * precision
 			sums[t] += term

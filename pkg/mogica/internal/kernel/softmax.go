@@ -28,7 +28,7 @@ func softmaxGo(logits, top, sum []float64) {
 		tops[t], sums[t] = -v, 0
 	}
 	for i := range rows {
-		expNegative(lanesOf(logits, i), tops)
+		expRelative(lanesOf(logits, i), tops)
 	}
 	for i := 0; i < rows; i += 4 {
 		a, b, c, d := fourRows(logits, i, lanesOf(zeros, 0))

@@ -24,7 +24,8 @@ type Branch struct {
 const (
 	// MaxBranches keeps a block's terms in cache.
 	MaxBranches = maxKept
-	// MaxRise bounds the sum of the gains from the root to any branch.
+	// MaxRise bounds the sum of the gains from the root to any branch: how far
+	// a logit may lie above the one that stands in for the largest.
 	MaxRise = 100
 )
 
@@ -119,7 +120,7 @@ func descendGo(term, logits, output []float64, gain float64) {
 		logit := parents[t] + gain - z*z
 		own[t], terms[t] = logit, logit
 	}
-	expNegative(terms, lanesOf(zeros, 0))
+	expRelative(terms, lanesOf(zeros, 0))
 }
 
 // ascendGo adds a finished branch's sum to its parent's, and multiplies its output by it.

@@ -8,7 +8,7 @@ import (
 
 func init() {
 	register("factorial", "addSource", "(y, terms, weights, logProb, product []float64)", addSource)
-	register("factorial", "addPair", "(y, terms, weights, logProb, product, spare []float64)", addPair)
+	register("factorial", "addCentred", "(y, terms, weights, logProb, product, spare []float64)", addCentred)
 }
 
 // running is the state of a running softmax, for one vector of lanes.
@@ -95,51 +95,55 @@ func addTerm(g *Gen, states []running, term operand.Mem) {
 	}
 }
 
-// addPair follows addPairGo. Its three short loops overlap their iterations far
-// better than one long one would. Between them, y holds the larger term's pull,
-// and spare the exponent or its exponential, and the smaller term's pull.
-func addPair(g *Gen) {
-	orderPair(g)
-
+// addCentred follows addCentredGo. Two short loops overlap their iterations far
+// better than one long one would.
+func addCentred(g *Gen) {
 	const vectors = 4
-	spare := g.Ptr("spare")
-	g.Repeat(width/(vectors*g.Lanes), func() {
-		g.PutN(spare, g.Exp(g.GetN(spare, vectors)...))
-		g.Advance(vectors*g.Bytes, spare)
-	})
-
-	y, weights, product, one := g.Ptr("y"), g.Ptr("weights"), g.Ptr("product"), g.Const(1)
-	spare = g.Ptr("spare")
-	g.Repeat(width/g.Lanes, func() {
-		e, pull := g.Get(spare), g.Get(y)
-		sum := g.Add(e, one)
-		g.AddProduct(pull, e, spare.Offset(rowBytes))
-		g.Put(y, g.Div(g.Mul(pull, weights), sum))
-		g.Put(product, g.Mul(sum, product))
-		g.Advance(g.Bytes, y, weights, product, spare)
-	})
-}
-
-func orderPair(g *Gen) {
-	y, terms, logProb, spare := g.Ptr("y"), g.Ptr("terms"), g.Ptr("logProb"), g.Ptr("spare")
-	parameter := func(at int) []Vec {
-		return times(2, func(k int) Vec { return g.Broadcast(terms.Offset(8 * (3*k + at))) })
-	}
-	means, precisions, heights, minusHalf := parameter(0), parameter(1), parameter(2), g.Const(-0.5)
-	g.Repeat(width/g.Lanes, func() {
-		pulls := make([]Vec, 2)
-		logits := times(2, func(k int) Vec {
-			offset := g.Sub(means[k], y)
-			pulls[k] = g.Mul(offset, precisions[k])
-			logit := g.Mul(offset, minusHalf)
-			g.VFMADD213PD(heights[k], pulls[k], logit)
-			return logit
+	eachNarrower := func(body func(term operand.Mem)) {
+		term, left := g.Ptr("terms"), g.Len("terms")
+		g.SUBQ(Imm(2), left)
+		g.Loop(left, 3, func() {
+			body(term.Offset(16))
+			g.Advance(24, term)
 		})
-		top := g.Max(logits[0], logits[1])
-		g.Put(logProb, g.Add(top, logProb))
-		g.Put(spare, g.Sub(g.Min(logits[0], logits[1]), top))
-		g.Put(y, g.Select(logits[0], Less, logits[1], pulls[1], pulls[0]))
-		g.Put(spare.Offset(rowBytes), g.Select(logits[0], Less, logits[1], pulls[0], pulls[1]))
-		g.Advance(g.Bytes, y, logProb, spare)
+	}
+	spare := g.Ptr("spare")
+	eachNarrower(func(term operand.Mem) {
+		y, excess := g.Ptr("y"), g.Broadcast(term.Offset(8))
+		g.Repeat(width/(vectors*g.Lanes), func() {
+			g.PutN(spare, g.Exp(times(vectors, func(i int) Vec {
+				v, logit := g.Get(y.Offset(i*g.Bytes)), g.Broadcast(term)
+				g.SubProduct(logit, g.Mul(v, v), excess)
+				return logit
+			})...))
+			g.Advance(vectors*g.Bytes, y, spare)
+		})
+	})
+
+	y, weights, logProb, product := g.Ptr("y"), g.Ptr("weights"), g.Ptr("logProb"), g.Ptr("product")
+	spare, widest := g.Ptr("spare"), g.Ptr("terms")
+	height, slope := g.Broadcast(widest), g.Broadcast(widest.Offset(8))
+	half := g.Mul(slope, g.Const(0.5))
+	g.Repeat(width/(vectors*g.Lanes), func() {
+		sums, slopes := times(vectors, func(int) Vec { return g.Const(1) }), times(vectors, func(int) Vec { return g.Get(slope) })
+		row := g.Cursor(spare)
+		eachNarrower(func(term operand.Mem) {
+			own := g.Broadcast(term.Offset(16))
+			for i := range sums {
+				e := g.Get(row.Offset(i * g.Bytes))
+				g.VADDPD(e, sums[i], sums[i])
+				g.AddProduct(slopes[i], e, own)
+			}
+			g.Advance(rowBytes, row)
+		})
+		for i, sum := range sums {
+			at := i * g.Bytes
+			v, logit := g.Get(y.Offset(at)), g.Add(height, logProb.Offset(at))
+			g.AddProduct(logit, g.Mul(v, v), half)
+			g.Put(logProb.Offset(at), logit)
+			g.Put(y.Offset(at), g.Div(g.Mul(g.Mul(v, weights.Offset(at)), slopes[i]), sum))
+			g.Put(product.Offset(at), g.Mul(sum, product.Offset(at)))
+		}
+		g.Advance(vectors*g.Bytes, y, weights, logProb, product, spare)
 	})
 }
