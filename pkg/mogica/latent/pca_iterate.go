@@ -52,7 +52,8 @@ func (t *table) iteratedAxes(k int) (values, axes []float64) {
 		if worst <= tol {
 			return floats.ScaleTo(values[:k], floats.Sum(t.variance), values[:k]), vectors.flat()[:k*t.M]
 		}
-		if pass >= 2 && !(worst*math.Pow(worst/before, float64(passes)) <= tol) {
+		// The rate of the early passes about doubles later on.
+		if pass >= 2 && !(worst*math.Pow(worst/before, float64(2*passes-pass)) <= tol) {
 			break
 		}
 		before = worst
