@@ -55,11 +55,16 @@ func (c canvas) stroke(s style, width vg.Length, points ...vg.Point) {
 		// The rasteriser's time grows as the square of a path's length, so long
 		// ones go in pieces, which overlap to hide the joins.
 		piece := len(run)
-		if c.pixels != nil && (s.dashes == nil || piece > 1500) {
+		if c.pixels != nil {
 			piece = 48
 		}
+		line.DashOffs = 0
 		for i := 0; i < len(run)-1; i += piece {
 			c.StrokeLines(line, c.ClipLinesXY(run[i:min(i+piece+2, len(run))])...)
+			for k := i + 1; s.dashes != nil && k <= i+piece && k < len(run); k++ {
+				step := run[k].Sub(run[k-1])
+				line.DashOffs += vg.Length(math.Hypot(float64(step.X), float64(step.Y)))
+			}
 		}
 	}
 }

@@ -28,6 +28,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"repeats a point":                               Heat(df, "x", "name", "y"),
 		"not a grid":                                    Contour(cloud, "x1", "x2", "x3"),
 		"too many for By":                               Scatter(cloud, "x1", "x2").By("x3"),
+		"use Traces":                                    Line(FromMatrix(noise(5, 70)), "x1"),
 		"2 rows, not 3×2":                               Scatter(df, "x", "y").Directions(noise(3, 2)),
 		"semi-definite":                                 Scatter(df, "x", "y").Ellipse(nil, mat.NewSymDense(2, []float64{1, 2, 2, 1}), 1),
 		"has 1 rows":                                    Line(Frame(Col("x", []int{1, 2}), Col("y", []int{1})), "x", "y"),

@@ -90,6 +90,9 @@ func (l *layer) curves(p *panel, categories bool) ([]curve, error) {
 	if len(l.cols) < 2 {
 		return nil, errors.New("the frame has no numeric column to draw")
 	}
+	if n := len(l.cols) - 1; n > maxGroups {
+		return nil, fmt.Errorf("%d columns are more than the %d that a legend can name: use Traces or Heat", n, maxGroups)
+	}
 	xs := positions(l.df.Col(l.cols[0]), &p.x, categories)
 	var curves []curve
 	for _, name := range l.cols[1:] {

@@ -19,17 +19,27 @@ var typeface = sync.OnceValue(func() *sfnt.Font { return Must(sfnt.Parse(dejavus
 
 const em = fixed.Int26_6(2048 << 6)
 
-// outline returns the shape of one line of text that starts at the origin,
-// and its width. A character that the font lacks appears as a box.
+// glyphs visits the characters of one line of text, with the distance of each from
+// the start, and returns the line's width. A character that the font lacks is a box.
+func glyphs(s string, size vg.Length, visit func(glyph sfnt.GlyphIndex, x vg.Length)) (width vg.Length) {
+	var buf sfnt.Buffer
+	for _, r := range strings.Join(strings.Fields(s), " ") {
+		glyph := Must(typeface().GlyphIndex(&buf, r))
+		visit(glyph, width)
+		width += size / vg.Length(em) * vg.Length(Must(typeface().GlyphAdvance(&buf, glyph, em, font.HintingNone)))
+	}
+	return width
+}
+
+// outline returns the shape of one line of text that starts at the origin, and its width.
 func outline(s string, size vg.Length) (path vg.Path, width vg.Length) {
 	var buf sfnt.Buffer
 	unit := size / vg.Length(em)
-	for _, r := range strings.Join(strings.Fields(s), " ") {
-		glyph := Must(typeface().GlyphIndex(&buf, r))
+	width = glyphs(s, size, func(glyph sfnt.GlyphIndex, x vg.Length) {
 		var pen vg.Point
 		for _, seg := range Must(typeface().LoadGlyph(&buf, glyph, em, nil)) {
 			at := func(i int) vg.Point {
-				return vg.Point{X: width + unit*vg.Length(seg.Args[i].X), Y: -unit * vg.Length(seg.Args[i].Y)}
+				return vg.Point{X: x + unit*vg.Length(seg.Args[i].X), Y: -unit * vg.Length(seg.Args[i].Y)}
 			}
 			switch seg.Op {
 			case sfnt.SegmentOpMoveTo:
@@ -42,14 +52,12 @@ func outline(s string, size vg.Length) (path vg.Path, width vg.Length) {
 			}
 			pen = path[len(path)-1].Pos
 		}
-		width += unit * vg.Length(Must(typeface().GlyphAdvance(&buf, glyph, em, font.HintingNone)))
-	}
+	})
 	return path, width
 }
 
 func textWidth(s string, size vg.Length) vg.Length {
-	_, w := outline(s, size)
-	return w
+	return glyphs(s, size, func(sfnt.GlyphIndex, vg.Length) {})
 }
 
 // wrap breaks s into lines no wider than width, where its spaces allow.
