@@ -47,6 +47,10 @@ func TestMeasuresRefuse(t *testing.T) {
 	refused(t, err, "same rows")
 	_, err = mogica.SDR(wide.T(), mat.NewDense(3, 2, nil))
 	refused(t, err, "column 0 of the estimate")
+	for _, size := range []float64{1e-320, 1.5e308} {
+		_, err = mogica.ColumnAngles(mat.NewDense(2, 1, []float64{size, size}), wide)
+		refused(t, err, "rescale")
+	}
 }
 
 // The rows span several blocks and a part of one, in a slice of a wider matrix and in a transpose.

@@ -92,7 +92,7 @@ func (f form) method(asked Method, affordable bool) (Method, error) {
 	case asked == approximate:
 		return "", fmt.Errorf("the %s method needs an IMoG prior", asked)
 	}
-	return "", fmt.Errorf("the method %q is not one for this model", asked)
+	return "", fmt.Errorf("the method %q is not one for this model, which takes %q, %q or %q", asked, Factorised, ExactSum, approximate)
 }
 
 // sumEngine is the engine of ExactSum.

@@ -3,7 +3,6 @@ package mogica
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -115,8 +114,13 @@ func newColumns(name string, m mat.Matrix, centre bool) (*columns, error) {
 			c.lengths[j] = math.Hypot(length, floats.Norm(kernel.Row(block, j), 2))
 		}
 	}
-	if j := slices.Index(c.lengths, 0); j >= 0 {
-		return nil, fmt.Errorf("column %d of %s has no direction: it is zero, or a constant signal", j, name)
+	for j, length := range c.lengths {
+		switch {
+		case length == 0:
+			return nil, fmt.Errorf("column %d of %s has no direction: it is zero, or a constant signal", j, name)
+		case !(length >= 1e-300 && length <= 1e300):
+			return nil, fmt.Errorf("column %d of %s is too large or too small to measure; rescale it", j, name)
+		}
 	}
 	return c, nil
 }

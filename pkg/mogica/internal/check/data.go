@@ -53,7 +53,7 @@ func dims(name string, m mat.Matrix) (r, c int, err error) {
 		r, c = m.Dims()
 	}
 	if r == 0 || c == 0 {
-		return 0, 0, fmt.Errorf("%s: the matrix is nil or empty", name)
+		return 0, 0, fmt.Errorf("%s are nil or empty", name)
 	}
 	return r, c, nil
 }

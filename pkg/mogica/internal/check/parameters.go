@@ -38,7 +38,7 @@ func Matrix(name string, m mat.Matrix) (*mat.Dense, error) {
 // Vector refuses a parameter that does not have n finite entries.
 func Vector(name string, v []float64, n int) error {
 	if len(v) != n {
-		return fmt.Errorf("%s has %d entries, but %d are needed", name, len(v), n)
+		return fmt.Errorf("%s must have %d entries, not %d", name, n, len(v))
 	}
 	for i, x := range v {
 		if math.IsNaN(x) || math.IsInf(x, 0) {

@@ -64,6 +64,8 @@ func (s Status) Err(ctx context.Context) error {
 // String says how the fit ended, in a few words.
 func (s Status) String() string {
 	switch {
+	case s.Converged && s.Iterations == 0:
+		return fmt.Sprintf("solved without iterating, score %.6g", s.Score)
 	case s.Converged:
 		return fmt.Sprintf("converged after %d iterations, score %.6g", s.Iterations, s.Score)
 	case s.Iterations == 0 && len(s.Trace) == 0:
