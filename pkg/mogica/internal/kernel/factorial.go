@@ -3,6 +3,8 @@ package kernel
 import (
 	"context"
 	"math"
+
+	"gonum.org/v1/gonum/mat"
 )
 
 // Factorial is the unnormalised density Π_i p_i(w_i·x), where each p_i is a
@@ -18,6 +20,9 @@ type Factorial struct {
 // is not. Unless gradient is nil, it is overwritten with the D×M gradient in the
 // filters. The only error is that of ctx.
 func (f Factorial) LogLikelihood(ctx context.Context, d *Data, gradient []float64) (float64, error) {
+	if d.transform != nil {
+		return f.throughTransform(ctx, d, gradient)
+	}
 	sources, total, spare := make([]source, len(f.Sources)), make([]float64, len(gradient)+1), 0
 	job := Job{Cost: len(f.Filters) + len(gradient) + 4*expCost, Sum: total}
 	for i, terms := range f.Sources {
@@ -40,6 +45,21 @@ func (f Factorial) LogLikelihood(ctx context.Context, d *Data, gradient []float6
 	})
 	copy(gradient, total)
 	return total[len(gradient)], err
+}
+
+// throughTransform is LogLikelihood for a view, whose transform it applies to
+// the filters and not to every sample.
+func (f Factorial) throughTransform(ctx context.Context, d *Data, gradient []float64) (float64, error) {
+	plain, n, transform := *d, len(f.Sources), mat.NewDense(d.dim, d.rows.M, d.transform)
+	plain.dim, plain.transform = d.rows.M, nil
+	f.Filters = Product(mat.NewDense(n, d.dim, f.Filters), transform).RawMatrix().Data
+	if gradient == nil {
+		return f.LogLikelihood(ctx, &plain, nil)
+	}
+	sums := make([]float64, len(f.Filters))
+	total, err := f.LogLikelihood(ctx, &plain, sums)
+	copy(gradient, Product(mat.NewDense(n, plain.dim, sums), transform.T()).RawMatrix().Data)
+	return total, err
 }
 
 // maxProduct is where a product of sums of terms gives way to its logarithm.

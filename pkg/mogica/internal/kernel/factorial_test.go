@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 func plainFactorial(f Factorial, rows Rows) float64 {
@@ -88,4 +89,15 @@ func TestCentredSourcesMatchTheGeneralLoop(t *testing.T) {
 	if newSource([]float64{0, 1, -800, 0, 2, 0}).centred {
 		t.Error("a widest component with next to no weight stands in for the largest")
 	}
+}
+
+func TestFactorialOfAViewMatchesPackedData(t *testing.T) {
+	rng := rand.New(rand.NewPCG(10, 1))
+	const n, m, r, d = 141, 4, 2, 3
+	view := View(Rows{Data: normals(rng, n*m), N: n, M: m, Stride: m}, normals(rng, m), mat.NewDense(r, m, normals(rng, r*m)))
+	f := Factorial{normals(rng, d*r), slices.Repeat([][]float64{{0.3, 10, 1, -0.5, 1, -2}}, d)}
+	got, want := make([]float64, 1+d*r), make([]float64, 1+d*r)
+	got[0], _ = f.LogLikelihood(t.Context(), view, got[1:])
+	want[0], _ = f.LogLikelihood(t.Context(), view.Pack(), want[1:])
+	wantClose(t, "log-likelihood and gradient", got, want, 1e-12)
 }
