@@ -83,11 +83,13 @@ func (c *Cloud) Lines(d, rounds int, rng *rand.Rand) (*mat.Dense, float64) {
 }
 
 // Best returns the lines that hold the most energy in the given number of tries.
+// Many tries find the same lines, in another order and with other signs. The first
+// of them wins, since rounding would choose differently on each processor.
 func (c *Cloud) Best(d, tries int, rng *rand.Rand) *mat.Dense {
 	var best *mat.Dense
 	most := math.Inf(-1)
 	for range tries {
-		if lines, share := c.Lines(d, 15, rng); share > most {
+		if lines, share := c.Lines(d, 15, rng); share > most+1e-12 {
 			best, most = lines, share
 		}
 	}
