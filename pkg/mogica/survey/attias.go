@@ -1,7 +1,6 @@
 package survey
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -11,7 +10,6 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/blur"
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
-	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/meanfield"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 	"github.com/mogica/mogica/pkg/mogica/internal/store"
@@ -39,11 +37,7 @@ type Attias struct {
 // mixtures is the prior of independent sources.
 type mixtures []Mixture1D
 
-func (ms mixtures) draw(s []float64, rng *rand.Rand) {
-	for i, m := range ms {
-		s[i] = m.Rand(rng)
-	}
-}
+func (ms mixtures) sampler(rng *rand.Rand) func(s []float64) { return scalar.Sampler(ms, rng) }
 
 func (ms mixtures) variance() (mean float64) {
 	for _, m := range ms {
@@ -85,14 +79,14 @@ func newAttias(g generative, priors []Mixture1D, variational bool) (*Attias, err
 		if err != nil {
 			return nil, err
 		}
-		g.evaluate = approximately(engine)
+		g.evaluate = evaluatorOf(engine)
 		return &Attias{g, priors, true}, nil
 	}
 	sum, err := exact.NewML(g.whitenedMixing(), exact.Independent(priors), g.noise)
 	if err != nil {
 		return nil, err
 	}
-	g.evaluate = exactly(sum)
+	g.evaluate = evaluatorOf(sum)
 	return &Attias{g, priors, false}, nil
 }
 
@@ -107,29 +101,14 @@ func factorised(a *mat.Dense, noise *mat.SymDense, priors []Mixture1D, sweeps in
 	return meanfield.New(model, meanfield.Scheme{Method: meanfield.Naive, Sweeps: sweeps, Reach: 1})
 }
 
-func exactly(sum *exact.Model) evaluator {
-	return func(data *kernel.Data, sources *mat.Dense) (float64, error) {
-		if sources != nil {
-			return 0, sum.Means(context.Background(), data, sources)
-		}
-		score, err := sum.Score(context.Background(), data)
-		return score * data.TotalWeight(), err
-	}
-}
-
-func approximately(engine *meanfield.Engine) evaluator {
-	return func(data *kernel.Data, sources *mat.Dense) (float64, error) {
-		if sources != nil {
-			return 0, engine.Each(context.Background(), data, func(b kernel.Block, p meanfield.Posterior) { scatter(sources, b, p.Mean) })
-		}
-		score, err := engine.Score(context.Background(), data)
-		return score * data.TotalWeight(), err
-	}
-}
-
 // Variational returns the same model with the factorised posterior, whose cost
 // grows as D² instead of K^D. It needs noise.
-func (m *Attias) Variational() (*Attias, error) { return newAttias(m.generative, m.priors, true) }
+func (m *Attias) Variational() (*Attias, error) {
+	if m.frame == nil {
+		return nil, check.ErrEmpty
+	}
+	return newAttias(m.generative, m.priors, true)
+}
 
 // Priors returns the prior of each source. Learned ones have mean 0 and variance 1.
 func (m *Attias) Priors() []Mixture1D { return mixtures(m.priors).clone() }

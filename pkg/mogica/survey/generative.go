@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -24,8 +25,8 @@ type generative struct {
 
 // sourcePrior is what the shared code needs to know of a model's sources.
 type sourcePrior interface {
-	// draw stores one draw of all sources in s.
-	draw(s []float64, rng *rand.Rand)
+	// sampler returns a function that stores one draw of all sources in s.
+	sampler(rng *rand.Rand) func(s []float64)
 	// variance returns the sources' mean variance.
 	variance() float64
 }
@@ -35,9 +36,31 @@ type laplace struct{}
 
 func (laplace) variance() float64 { return 2 }
 
-func (laplace) draw(s []float64, rng *rand.Rand) {
-	for i := range s {
-		s[i] = rng.ExpFloat64() - rng.ExpFloat64()
+func (laplace) sampler(rng *rand.Rand) func(s []float64) {
+	return eachSource(func() float64 { return rng.ExpFloat64() - rng.ExpFloat64() })
+}
+
+// eachSource is the sampler of sources that share one prior.
+func eachSource(draw func() float64) func(s []float64) {
+	return func(s []float64) {
+		for i := range s {
+			s[i] = draw()
+		}
+	}
+}
+
+// inference is what the exact sum and the mean-field engine have in common.
+type inference interface {
+	Score(ctx context.Context, data *kernel.Data) (float64, error)
+	Means(ctx context.Context, data *kernel.Data, dst *mat.Dense) error
+}
+
+func evaluatorOf(engine inference) evaluator {
+	return func(data *kernel.Data, sources *mat.Dense) (float64, error) {
+		if sources != nil {
+			return 0, engine.Means(context.Background(), data, sources)
+		}
+		return engine.Score(context.Background(), data)
 	}
 }
 
@@ -147,8 +170,9 @@ func (g *generative) Rander(src rand.Source) distmv.Rander {
 	}
 	m, d := g.Dims()
 	rng, causes := fit.NewRand(src), make([]float64, loadings.RawMatrix().Cols)
+	draw := g.prior.sampler(rng)
 	return fit.Sampler{Dim: m, Draw: func(x []float64) {
-		g.prior.draw(causes[:d], rng)
+		draw(causes[:d])
 		for i := d; i < len(causes); i++ {
 			causes[i] = rng.NormFloat64()
 		}

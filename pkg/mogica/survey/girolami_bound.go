@@ -191,7 +191,7 @@ func (f *bound) evaluate(data *kernel.Data, sources *mat.Dense) (float64, error)
 			scatter(sources, b, s.mean)
 		}
 	})
-	return total[0], err
+	return total[0] / data.TotalWeight(), err
 }
 
 // settle finds the best widths for the samples z from scratch.

@@ -42,9 +42,8 @@ func FitGirolami(ctx context.Context, x mat.Matrix, o GirolamiOptions) (*Girolam
 	if err != nil {
 		return nil, err
 	}
-	noise, errNoise := p.givenNoise(o.NoiseVariance)
-	a, err := p.startMixing(laplace{}.variance())
-	if err = cmp.Or(errNoise, err); err != nil {
+	a, noise, err := p.startGenerative(laplace{}.variance(), o.NoiseVariance)
+	if err != nil {
 		return nil, err
 	}
 	if o.LearnNoise && noise == nil {

@@ -80,8 +80,8 @@ func (p *problem) schedule(ctx context.Context, step update, params []float64, s
 // data. A method that carries each sample's state from one iteration to the next
 // needs it, because the model infers that state afresh.
 func (p *problem) rescore(b *base) error {
-	total, err := b.evaluate(p.data, nil)
-	b.status.Rescore(total/p.data.TotalWeight() + p.frame.LogJacobian)
+	score, err := b.evaluate(p.data, nil)
+	b.status.Rescore(score + p.frame.LogJacobian)
 	return err
 }
 

@@ -61,9 +61,8 @@ func FitLewicki(ctx context.Context, x mat.Matrix, o LewickiOptions) (*Lewicki, 
 	if err != nil {
 		return nil, err
 	}
-	noise, errNoise := p.givenNoise(o.NoiseVariance)
-	a, err := p.startMixing(laplace{}.variance())
-	if err = cmp.Or(errNoise, err); err != nil {
+	a, noise, err := p.startGenerative(laplace{}.variance(), o.NoiseVariance)
+	if err != nil {
 		return nil, err
 	}
 	beta, steps := cmp.Or(o.Beta, lewickiBeta), cmp.Or(o.Steps, lewickiSteps)

@@ -136,5 +136,5 @@ func (c *sparseCode) evaluate(data *kernel.Data, sources *mat.Dense) (float64, e
 			scatter(sources, b, out.sources)
 		}
 	})
-	return total[0], err
+	return total[0] / data.TotalWeight(), err
 }

@@ -117,17 +117,14 @@ func (t theory) variance() float64 {
 	return variance
 }
 
-func (t theory) draw(s []float64, rng *rand.Rand) {
-	for i := range s {
-		switch prior := t.centred.(type) {
-		case *blur.Mixture:
-			s[i] = prior.Rand(rng)
-		case blur.Exponential:
-			s[i] = rng.ExpFloat64() - 1
-		default:
-			laplace{}.draw(s[i:i+1], rng)
-		}
+func (t theory) sampler(rng *rand.Rand) func(s []float64) {
+	switch prior := t.centred.(type) {
+	case *blur.Mixture:
+		return eachSource(func() float64 { return prior.Rand(rng) })
+	case blur.Exponential:
+		return eachSource(func() float64 { return rng.ExpFloat64() - 1 })
 	}
+	return laplace{}.sampler(rng)
 }
 
 // engine prepares for the whitened parameters. Samples that are warm go on from
@@ -179,8 +176,7 @@ func newMeanField(g generative, t Theory) (*MeanField, error) {
 
 func (m *MeanField) posterior(data *kernel.Data, sources *mat.Dense) (float64, error) {
 	if sources == nil {
-		score, err := m.engine.Score(context.Background(), data)
-		return score * data.TotalWeight(), err
+		return m.engine.Score(context.Background(), data)
 	}
 	err := m.engine.Means(context.Background(), data, sources)
 	floats.AddConst(m.theory.mean, flat(sources))

@@ -45,9 +45,8 @@ func FitMeanField(ctx context.Context, x mat.Matrix, o MeanFieldOptions) (*MeanF
 	if err != nil {
 		return nil, err
 	}
-	noise, errNoise := p.givenNoise(o.NoiseVariance)
-	a, err := p.startMixing(t.variance())
-	if err = cmp.Or(errNoise, err); err != nil {
+	a, noise, err := p.startGenerative(t.variance(), o.NoiseVariance)
+	if err != nil {
 		return nil, err
 	}
 	if p.warm == nil && t.skew() != 0 {

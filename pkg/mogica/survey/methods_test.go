@@ -175,6 +175,9 @@ func TestEmptyModelsAreRefused(t *testing.T) {
 	if _, err := Lines(x, Options{Start: (*Attias)(nil)}); !errors.Is(err, check.ErrEmpty) {
 		t.Errorf("a nil Start: %v", err)
 	}
+	if _, err := new(Attias).Variational(); !errors.Is(err, check.ErrEmpty) {
+		t.Errorf("the variational form of an empty model: %v", err)
+	}
 }
 
 func TestModelsComeBackFromFiles(t *testing.T) {

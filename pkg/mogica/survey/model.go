@@ -27,7 +27,7 @@ type base struct {
 	evaluate   evaluator
 }
 
-// evaluator is the method's own part of a model. It returns the weighted sum of
+// evaluator is the method's own part of a model. It returns the weighted mean of
 // the objective over whitened data or, if sources is not nil, fills that N×D
 // matrix instead.
 type evaluator func(data *kernel.Data, sources *mat.Dense) (float64, error)
@@ -38,7 +38,15 @@ func (p *problem) base(directions *mat.Dense, status Status) base {
 	return base{frame: p.frame, directions: directions, status: status.Shift(p.frame.LogJacobian), setAside: p.setAside}
 }
 
-// newFilters is like problem.base for a user's D×M filters.
+// filters is problem.base for whitened filters, D×R.
+func (p *problem) filters(w *mat.Dense, status Status) base {
+	return p.base(kernel.Product(p.frame.Map.T(), w.T()), status)
+}
+
+// whitenedFilters returns a filter model's W in the frame's coordinates, D×R.
+func (b *base) whitenedFilters() *mat.Dense { return kernel.Product(b.directions.T(), b.frame.Back) }
+
+// newFilters is like problem.filters for a user's D×M filters.
 func newFilters(w mat.Matrix) (base, error) {
 	filters, err := check.Matrix("W", w)
 	if err != nil {
@@ -79,14 +87,14 @@ func (b *base) Score(x mat.Matrix) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	total, err := b.evaluate(data, nil)
-	if err == nil && (math.IsNaN(total) || math.IsInf(total, 0)) {
+	score, err := b.evaluate(data, nil)
+	if err == nil && (math.IsNaN(score) || math.IsInf(score, 0)) {
 		err = errors.New("the data lie so far from the model that the score overflows")
 	}
 	if err != nil {
 		return 0, err
 	}
-	return total/data.TotalWeight() + b.frame.LogJacobian, nil
+	return score + b.frame.LogJacobian, nil
 }
 
 // Sources returns the method's estimate of the sources, or its features, N×D.

@@ -99,6 +99,16 @@ func (p *problem) startMixing(variance float64) (*mat.Dense, error) {
 	return a, nil
 }
 
+// startGenerative returns startMixing's A, and the whitened covariance of noise
+// that has the given variance in every channel, which is nil for 0.
+func (p *problem) startGenerative(sourceVariance, noiseVariance float64) (a *mat.Dense, noise []float64, err error) {
+	if noise, err = p.givenNoise(noiseVariance); err != nil {
+		return nil, nil, err
+	}
+	a, err = p.startMixing(sourceVariance)
+	return a, noise, err
+}
+
 // startFilters returns the whitened W, D×R, that a filter method starts from:
 // that of Options.Start, or random unit rows from the given stream of the seed.
 func (p *problem) startFilters(stream int) (*mat.Dense, error) {

@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
-	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/opt"
 	"github.com/mogica/mogica/pkg/mogica/internal/store"
 )
@@ -62,7 +61,7 @@ func FitShriki(ctx context.Context, x mat.Matrix, o ShrikiOptions) (*Shriki, err
 		return nil, err
 	}
 	net := p.network(params)
-	return newShriki(p.base(kernel.Product(p.frame.Map.T(), net.w.T()), status), net.k), status.Err(ctx)
+	return newShriki(p.filters(net.w, status), net.k), status.Err(ctx)
 }
 
 func (p *problem) climbShriki(ctx context.Context, recurrent bool) ([]float64, Status, error) {
@@ -165,7 +164,7 @@ func checkLateral(k mat.Matrix, d int) (*mat.Dense, error) {
 }
 
 func newShriki(b base, lateral *mat.Dense) *Shriki {
-	b.evaluate = newNetwork(kernel.Product(b.directions.T(), b.frame.Back), lateral).evaluate
+	b.evaluate = newNetwork(b.whitenedFilters(), lateral).evaluate
 	return &Shriki{b, lateral}
 }
 

@@ -208,5 +208,5 @@ func (n *network) evaluate(data *kernel.Data, features *mat.Dense) (float64, err
 		a.measure()
 		kernel.Outer(w.Sum, a.value, b.Weights)
 	})
-	return total[0] + data.TotalWeight()*n.logDet(), err
+	return total[0]/data.TotalWeight() + n.logDet(), err
 }

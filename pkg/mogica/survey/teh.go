@@ -75,7 +75,7 @@ func newTeh(b base, e Energy) (*Teh, error) {
 		return nil, err
 	}
 	m := &Teh{base: b, energy: Energy{e.Alpha, e.Mixture.Clone()}}
-	m.target = hmc.NewTarget(kernel.Product(b.directions.T(), b.frame.Back), experts)
+	m.target = hmc.NewTarget(b.whitenedFilters(), experts)
 	if m.chains, err = hmc.NewModel(m.target); err != nil {
 		return nil, err
 	}
@@ -86,10 +86,10 @@ func newTeh(b base, e Energy) (*Teh, error) {
 
 func (m *Teh) outputs(data *kernel.Data, sources *mat.Dense) (float64, error) {
 	if sources != nil {
-		return 0, data.Project(kernel.Product(m.directions.T(), m.frame.Back), sources)
+		return 0, data.Project(m.whitenedFilters(), sources)
 	}
 	score, err := m.target.Score(context.Background(), data)
-	return (score - m.z().LogZ) * data.TotalWeight(), err
+	return score - m.z().LogZ, err
 }
 
 // Filters returns W, D×M, in the data's own units.

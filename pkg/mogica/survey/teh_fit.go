@@ -59,7 +59,7 @@ func FitTeh(ctx context.Context, x mat.Matrix, o TehOptions) (*Teh, error) {
 		return nil, err
 	}
 	status := p.trainTeh(ctx, w, experts, o)
-	model, err := newTeh(p.base(kernel.Product(p.frame.Map.T(), w.T()), status), o.Energy)
+	model, err := newTeh(p.filters(w, status), o.Energy)
 	if err != nil {
 		return nil, err
 	}
