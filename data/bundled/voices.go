@@ -21,7 +21,7 @@ var voiceFiles embed.FS
 func Voices() *dataset.Set {
 	set := &dataset.Set{
 		X:     mat.NewDense(160000, 5, nil),
-		Names: dataset.Numbered("voice", 5),
+		Names: []string{"voice1", "voice2", "voice3", "voice4", "voice5"},
 		Credit: "LibriSpeech (Panayotov, Chen, Povey and Khudanpur, 2015), © 2014 Vassil Panayotov, CC BY 4.0; " +
 			"read for LibriVox by Karen Savage, John Garvin, Dawn, Fracture and Merryb; cut to 10 s",
 	}

@@ -73,7 +73,7 @@ func (s *Set) With(x *mat.Dense, prefix string) (*Set, error) {
 		return nil, fmt.Errorf("the matrix has %d rows and the set has %d", rows, want)
 	}
 	out = s.holding(x)
-	out.Names, out.Units, out.Notes = Numbered(prefix, cols), nil, nil
+	out.Names, out.Units, out.Notes = numbered(prefix, cols), nil, nil
 	return out, nil
 }
 

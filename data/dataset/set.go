@@ -62,8 +62,8 @@ func (s *Set) Check() error {
 	return nil
 }
 
-// Numbered returns the names prefix1, prefix2 and so on, up to n.
-func Numbered(prefix string, n int) []string {
+// numbered returns the names prefix1, prefix2 and so on, up to n.
+func numbered(prefix string, n int) []string {
 	names := make([]string, n)
 	for j := range names {
 		names[j] = prefix + strconv.Itoa(j+1)
@@ -74,7 +74,7 @@ func Numbered(prefix string, n int) []string {
 // ChannelNames returns Names, or x1, x2 and so on if there are none.
 func (s *Set) ChannelNames() []string {
 	if s.Names == nil && s.X != nil {
-		return Numbered("x", s.X.RawMatrix().Cols)
+		return numbered("x", s.X.RawMatrix().Cols)
 	}
 	return s.Names
 }
