@@ -134,6 +134,7 @@ func (c *cutter) check(block mat.Matrix) (rows kernel.Rows, err error) {
 		c.rows.M, c.rows.Stride = rows.M, rows.M
 	} else {
 		rows, err = check.RowsFor(block, c.rows.M)
+		rows = rows.RowMajor()
 	}
 	if err == nil {
 		err = check.Finite(rows)

@@ -25,6 +25,9 @@ func TestEveryMethodOfAnEmptyModelGivesAnError(t *testing.T) {
 		reflect.TypeFor[string]():     reflect.ValueOf(filepath.Join(t.TempDir(), "model.json")),
 	}
 	for _, model := range []fmt.Stringer{new(latent.GMM), new(latent.KMeans), new(latent.FA), new(latent.PPCA), new(latent.PCA)} {
+		if text := model.String(); !strings.Contains(text, "empty") {
+			t.Errorf("%T prints as %q", model, text)
+		}
 		for method, call := range reflect.ValueOf(model).Methods() {
 			results := call.Type().NumOut()
 			if results == 0 || call.Type().Out(results-1) != reflect.TypeFor[error]() || method.Name == "UnmarshalJSON" {

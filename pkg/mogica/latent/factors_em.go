@@ -44,10 +44,6 @@ func newFactorFitter(t *table, spherical bool) (*factorFitter, error) {
 	return &factorFitter{table: t, spherical: spherical, scale: scale, floors: floors}, nil
 }
 
-// count returns the number of observations for BIC. Weights are repeats, unless
-// they are so small that they can only be shares.
-func (t *table) count() float64 { return max(t.total, kernel.View(t.Rows, nil, nil).Count()) }
-
 // maximise is the M step: it regresses each column on the factors, and returns
 // the parameters in a value that is not yet ready to evaluate.
 func (ff *factorFitter) maximise(f *factors, s factorSums) *factors {

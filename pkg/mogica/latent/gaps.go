@@ -40,9 +40,13 @@ var gapsPool = sync.Pool{New: func() any { return new(gaps) }}
 func findGaps(rows kernel.Rows, b kernel.Block, missing bool) *gaps {
 	g := gapsPool.Get().(*gaps)
 	g.runs, g.columns = g.runs[:0], g.columns[:0]
-	for t := 0; missing && t < b.N; t++ {
+	if !missing {
+		return g
+	}
+	rows = rows.Slice(b.Start, b.Start+b.N).RowMajor()
+	for t := range b.N {
 		from := len(g.columns)
-		for j, v := range rows.Row(b.Start + t) {
+		for j, v := range rows.Row(t) {
 			if math.IsNaN(v) {
 				g.columns = append(g.columns, j)
 			}

@@ -113,7 +113,7 @@ func (g *GMM) Step(x mat.Matrix, hold MixtureHold) (*GMM, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := newTable(rows, needs{covariance: g.Family().dense()})
+	t, err := newTable(rows.RowMajor(), needs{covariance: g.Family().dense()})
 	if err != nil {
 		return nil, err
 	}

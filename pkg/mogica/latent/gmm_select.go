@@ -44,7 +44,7 @@ type Candidate struct {
 
 // SelectGMM fits mixtures of several sizes and families. It returns the one with
 // the lowest BIC, and all the candidates from best to worst. Those with a
-// collapsed component come last. Row weights count as repeats, so N is their sum.
+// collapsed component come last. Whole row weights count as repeats, so N is their sum.
 //
 // If some columns determine others, only the Full and Tied families can tell,
 // and the others are not tried beside them.
@@ -191,7 +191,7 @@ func (c *Candidate) fit(ctx context.Context, t *table, o GMMOptions) error {
 	}
 	score, parameters := model.status.Score, model.Parameters()
 	*c = Candidate{
-		o.Family, o.Components, parameters, score * t.total, bic(score, t.total, parameters),
+		o.Family, o.Components, parameters, score * t.total, bic(score, t.count(), parameters),
 		model.status.Converged, model.notes.Collapsed != nil, model,
 	}
 	return nil

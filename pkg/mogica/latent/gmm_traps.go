@@ -14,6 +14,8 @@ import (
 // A trap is a single point that is foreign to the data, and would cost them a
 // component or distort one, whichever optimum were chosen. Distance from the mean
 // alone cannot tell: in a mixture a small, distant group is as real as a large one.
+// So traps are not screening, which judges rows against one whitened cloud before
+// a fit and would set such a group aside. They are judged one at a time, during the search.
 const (
 	farOut       = 20.0 // deviations from every component, beyond the usual √M
 	outside      = 6.0  // deviations from the mean of all rows

@@ -106,6 +106,7 @@ func (c *KMeans) Step(x mat.Matrix) (*KMeans, error) {
 }
 
 func (c *KMeans) inertia(rows kernel.Rows) float64 {
+	rows = rows.RowMajor()
 	return c.assign(rows, 10*c.m, func(b kernel.Block, index, _ []float64) (sum float64) {
 		for t, k := range index[:b.N] {
 			sum += b.Weights[t] * squaredDistance(rows.Row(b.Start+t), part(c.centres, int(k), c.m))

@@ -9,6 +9,8 @@ import (
 // A summary shows at most this many lines of a table, and numbers in a list.
 const mostLines, mostNumbers = 30, 8
 
+const emptySummary = "an empty model"
+
 // brief formats the first few numbers of a list.
 func brief(v []float64) string {
 	if len(v) > mostNumbers {
@@ -44,6 +46,9 @@ func constantRemark(list []int) string { return remark("constant columns", list)
 
 // String summarises the model.
 func (g *GMM) String() string {
+	if g.Dim() == 0 {
+		return emptySummary
+	}
 	d := g.density
 	text := fmt.Sprintf("Gaussian mixture, %v covariances, K = %d, %d columns: %v", d.family, g.Components(), d.m, g.status)
 	text += lines(g.Components(), func(k int) string {
@@ -62,6 +67,9 @@ func (g *GMM) String() string {
 
 // String summarises the model.
 func (c *KMeans) String() string {
+	if c.m == 0 {
+		return emptySummary
+	}
 	return fmt.Sprintf("k-means, K = %d, %d columns: %v", c.Components(), c.m, c.status) + lines(c.Components(), func(k int) string {
 		return fmt.Sprintf("cluster %d: share %.4g, centre %s", k, c.shares[k], brief(part(c.centres, k, c.m)))
 	}) + constantRemark(c.constant)
@@ -69,6 +77,9 @@ func (c *KMeans) String() string {
 
 // String summarises the model.
 func (f *FA) String() string {
+	if f.m == 0 {
+		return emptySummary
+	}
 	correlations, uniquenesses := f.Correlations(), f.Uniquenesses()
 	text := fmt.Sprintf("factor analysis, K = %d, %d columns: %v", f.k, f.m, f.status)
 	text += lines(f.m, func(j int) string {
@@ -84,6 +95,9 @@ func (f *FA) String() string {
 
 // String summarises the model.
 func (p *PPCA) String() string {
+	if p.m == 0 {
+		return emptySummary
+	}
 	w := flat(p.Loadings().T())
 	return fmt.Sprintf("probabilistic PCA, K = %d, %d columns: %v\n  noise variance %.4g", p.k, p.m, p.status, p.NoiseVariance()) + lines(p.k, func(i int) string {
 		return fmt.Sprintf("factor %d: loadings %s", i, brief(part(w, i, p.m)))
@@ -92,6 +106,9 @@ func (p *PPCA) String() string {
 
 // String summarises the model.
 func (p *PCA) String() string {
+	if p.Dim() == 0 {
+		return emptySummary
+	}
 	explained := p.Explained()
 	return fmt.Sprintf("PCA, K = %d, %d columns", p.Components(), p.Dim()) + lines(p.Components(), func(i int) string {
 		return fmt.Sprintf("axis %d: variance %.4g (%.3g%%), direction %s", i, p.variances[i], 100*explained[i], brief(part(p.axes, i, p.Dim())))

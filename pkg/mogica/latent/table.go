@@ -89,7 +89,6 @@ func (t *table) measure(covariance bool) bool {
 			return false
 		}
 		t.mean, t.cov = mean, cov.RawSymmetric().Data
-		kernel.Mirror(t.cov, m)
 		for j := range m {
 			t.variance[j] = t.cov[j*m+j]
 		}
@@ -143,6 +142,10 @@ var (
 	errOverflow = errors.New("the data hold values so large that their squares overflow; rescale them")
 	errConstant = errors.New("every column is constant, so there is nothing to fit")
 )
+
+// count returns the number of observations for BIC. Weights are repeats, unless
+// they are so small that they can only be shares.
+func (t *table) count() float64 { return max(t.total, kernel.View(t.Rows, nil, nil).Count()) }
 
 // constant lists the columns that do not vary.
 func (t *table) constant() []int { return zeros(t.variance) }

@@ -29,11 +29,15 @@ func Rows(x mat.Matrix, weights []float64) (kernel.Rows, error) {
 }
 
 // RowsFor is Rows for unweighted data given to a model with m channels.
+// It reads a transpose in place: see [kernel.InPlace].
 func RowsFor(x mat.Matrix, m int) (kernel.Rows, error) {
-	rows, err := Rows(x, nil)
+	if _, _, err := dims("the data", x); err != nil {
+		return kernel.Rows{}, err
+	}
+	rows := kernel.InPlace(x)
 	switch {
-	case err != nil || rows.M == m:
-		return rows, err
+	case rows.M == m:
+		return rows, nil
 	case rows.N == m:
 		return rows, fmt.Errorf("the data are %d×%d but the model takes %d columns; %s", rows.N, rows.M, m, transposeHint)
 	}
@@ -91,6 +95,10 @@ func Finite(rows kernel.Rows) error { return scan(rows, false) }
 func FiniteOrMissing(rows kernel.Rows) error { return scan(rows, true) }
 
 func scan(rows kernel.Rows, missing bool) error {
+	if rows.AllFinite() {
+		return nil
+	}
+	rows = rows.RowMajor()
 	for t := range rows.N {
 		for j, v := range rows.Row(t) {
 			if !(math.Abs(v) <= math.MaxFloat64) && (!missing || !math.IsNaN(v)) {

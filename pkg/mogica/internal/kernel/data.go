@@ -111,7 +111,7 @@ func (d *Data) block(w *Worker, i int) Block {
 	if b.N < Width {
 		clear(b.X)
 	}
-	gather(b.X, d.rows.Data[b.Start*d.rows.Stride:], d.mean, Width, d.rows.Stride, b.N, m)
+	d.rows.toBlock(b.X, d.mean, b.Start, b.N)
 	if d.transform != nil {
 		z := w.private[(1+m)*Width:][:d.dim*Width]
 		Mul(z, d.transform, b.X)

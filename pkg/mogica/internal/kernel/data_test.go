@@ -26,6 +26,8 @@ func TestRowsOf(t *testing.T) {
 			for i := range rows.N {
 				wantClose(t, name, rows.Row(i), mat.Row(nil, i, x), 0)
 			}
+			tail := mat.DenseCopyOf(x).Slice(1, rows.N, 0, rows.M)
+			checkSamples(t, View(InPlace(x).Slice(1, rows.N), nil, nil), mat.DenseCopyOf(tail), slices.Repeat([]float64{1}, rows.N-1))
 		}
 		if &RowsOf(big.Slice(0, 9, 0, 9)).Data[0] != &big.RawMatrix().Data[0] {
 			t.Error("row-major storage was copied")
@@ -96,7 +98,7 @@ func TestGatherUndoesScatter(t *testing.T) {
 func TestSubsampleIsSpreadAndAperiodic(t *testing.T) {
 	const n, size = 10000, 1000
 	index := floats.Span(make([]float64, n), 0, n-1)
-	view := View(Rows{index, n, 1, 1, index}, []float64{-1}, mat.NewDense(1, 1, []float64{2}))
+	view := View(Rows{Data: index, N: n, M: 1, Stride: 1, Weights: index}, []float64{-1}, mat.NewDense(1, 1, []float64{2}))
 	for _, d := range []*Data{view, view.Pack()} {
 		sub, z := d.Subsample(size), []float64{0}
 		phases := make([]int, n/size)

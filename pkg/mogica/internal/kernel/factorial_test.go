@@ -29,7 +29,7 @@ func plainFactorial(f Factorial, rows Rows) float64 {
 func TestFactorialMatchesFiniteDifferences(t *testing.T) {
 	rng := rand.New(rand.NewPCG(8, 1))
 	const n, m, d = 141, 3, 5
-	rows, f := Rows{normals(rng, n*m), n, m, m, normals(rng, n)}, Factorial{Filters: normals(rng, d*m)}
+	rows, f := Rows{Data: normals(rng, n*m), N: n, M: m, Stride: m, Weights: normals(rng, n)}, Factorial{Filters: normals(rng, d*m)}
 	floats.Scale(100, rows.Row(7))
 	for i := range d {
 		var terms []float64
@@ -49,7 +49,7 @@ func TestFactorialMatchesFiniteDifferences(t *testing.T) {
 		wantClose(t, "log-likelihood", []float64{got}, []float64{value(f.Filters)}, 1e-12)
 		wantClose(t, "gradient", gradient, want, 1e-6)
 		for _, bad := range []float64{math.NaN(), -math.NaN(), math.Inf(1)} {
-			got, _ := f.LogLikelihood(t.Context(), View(Rows{[]float64{0, bad, 1}, 1, m, m, nil}, nil, nil), nil)
+			got, _ := f.LogLikelihood(t.Context(), View(Rows{Data: []float64{0, bad, 1}, N: 1, M: m, Stride: m}, nil, nil), nil)
 			if !math.IsNaN(got) && !math.IsInf(got, 0) {
 				t.Errorf("a sample of %v gives %v", bad, got)
 			}
@@ -64,7 +64,7 @@ func TestFactorialDoesNotOverflow(t *testing.T) {
 		f.Sources = append(f.Sources, []float64{0, 1, 0, 0, 1, 0})
 	}
 	onEveryPath(t, func(t *testing.T) {
-		got, _ := f.LogLikelihood(t.Context(), View(Rows{[]float64{1}, 1, 1, 1, nil}, nil, nil), nil)
+		got, _ := f.LogLikelihood(t.Context(), View(Rows{Data: []float64{1}, N: 1, M: 1, Stride: 1}, nil, nil), nil)
 		wantClose(t, "log-likelihood", []float64{got}, []float64{d * math.Ln2}, 1e-14)
 	})
 }

@@ -25,7 +25,7 @@ type problem struct {
 // of a large mixture. Some samples lie a thousand deviations out.
 func newProblem(t *testing.T, rng *rand.Rand, features Features, n, m, k int) problem {
 	f := features.Len(m)
-	p := problem{Mixture{features, make([]float64, k*f)}, Rows{normals(rng, n*m), n, m, m, nil}, k, make([]float64, n), mat.NewDense(n, k, nil)}
+	p := problem{Mixture{features, make([]float64, k*f)}, Rows{Data: normals(rng, n*m), N: n, M: m, Stride: m}, k, make([]float64, n), mat.NewDense(n, k, nil)}
 	for i := range n {
 		p.rows.Weights = append(p.rows.Weights, float64(i%4)*rng.Float64())
 		if i%50 == 49 {
@@ -167,11 +167,11 @@ func TestNonFiniteInputShows(t *testing.T) {
 				for _, bad := range []float64{math.NaN(), -math.NaN(), math.Inf(1), math.Inf(-1)} {
 					x := normals(rng, 3*139)
 					x[3*rng.IntN(139)+2] = bad
-					wantBad(fmt.Sprint(bad), View(Rows{x[1:], 139, 2, 3, nil}, nil, nil))
-					wantBad(fmt.Sprint(bad, " in a dropped column"), View(Rows{x, 139, 3, 3, nil}, nil, ignoreLast))
+					wantBad(fmt.Sprint(bad), View(Rows{Data: x[1:], N: 139, M: 2, Stride: 3}, nil, nil))
+					wantBad(fmt.Sprint(bad, " in a dropped column"), View(Rows{Data: x, N: 139, M: 3, Stride: 3}, nil, ignoreLast))
 				}
 				p.Coef[len(p.Coef)-1] = -math.NaN()
-				wantBad("NaN coefficient", View(Rows{p.rows.Data, 1, 2, 2, nil}, nil, nil))
+				wantBad("NaN coefficient", View(Rows{Data: p.rows.Data, N: 1, M: 2, Stride: 2}, nil, nil))
 			}
 		}
 	})

@@ -14,7 +14,7 @@ func TestMomentsMatchPlainSums(t *testing.T) {
 		for _, m := range append(productSizes, 24, 32, 36, 61, 64, 100) {
 			for _, n := range []int{1, 5, 128, 150} {
 				// What lies between the rows must not be read.
-				rows := Rows{slices.Repeat([]float64{math.NaN()}, (n-1)*(m+3)+m), n, m, m + 3, make([]float64, n)}
+				rows := Rows{Data: slices.Repeat([]float64{math.NaN()}, (n-1)*(m+3)+m), N: n, M: m, Stride: m + 3, Weights: make([]float64, n)}
 				for i := range n {
 					copy(rows.Row(i), normals(rng, m))
 					rows.Weights[i] = rng.Float64()

@@ -22,7 +22,7 @@ func BenchmarkMixture(b *testing.B) {
 	} {
 		b.Run(fmt.Sprintf("%dx%d,K=%d,F=%d", c.n, c.m, c.k, c.features.Len(c.m)), func(b *testing.B) {
 			mixture := Mixture{c.features, normals(rng, c.k*c.features.Len(c.m))}
-			d, sums := View(Rows{normals(rng, c.n*c.m), c.n, c.m, c.m, nil}, nil, nil), make([]float64, len(mixture.Coef))
+			d, sums := View(Rows{Data: normals(rng, c.n*c.m), N: c.n, M: c.m, Stride: c.m}, nil, nil), make([]float64, len(mixture.Coef))
 			for b.Loop() {
 				if _, err := mixture.LogLikelihood(b.Context(), d, sums); err != nil {
 					b.Fatal(err)
@@ -56,7 +56,7 @@ func BenchmarkProducts(b *testing.B) {
 		sums, scratch := NewBlock(blocksFor(s.Len())), NewBlock(s.Scratch())
 		run("Moments", func() {
 			for range 2 {
-				s.Add(sums, Rows{x, Width, n, n, nil}, w[:n], 0, scratch)
+				s.Add(sums, Rows{Data: x, N: Width, M: n, Stride: n}, w[:n], 0, scratch)
 			}
 		})
 	}

@@ -46,7 +46,7 @@ func TestTreeAgainstDefinitions(t *testing.T) {
 				depth = max(1, depth+1-rng.IntN(2)*rng.IntN(4))
 				tree.Branches = append(tree.Branches, Branch{depth, 3 * rng.NormFloat64()})
 			}
-			rows := Rows{normals(rng, n*m), n, m, m, floats.Span(make([]float64, n), 0, 2)}
+			rows := Rows{Data: normals(rng, n*m), N: n, M: m, Stride: m, Weights: floats.Span(make([]float64, n), 0, 2)}
 			rows.Data[4] = 1e3
 			got, err := tree.Sum(t.Context(), View(rows, nil, nil), true)
 			if err != nil {
