@@ -214,30 +214,3 @@ func (f *fitting) startDirections(p *fit.Problem) error {
 	}
 	return nil
 }
-
-// model puts an engine's result in standard form and in the data's units.
-func (f *fitting) model(result fit.Result, samples float64) (*model, error) {
-	m := &model{filter: f.filter, frame: f.frame, prior: f.Prior, noise: result.Noise, method: f.Method}
-	if err := f.standardise(&result); err != nil {
-		return nil, err
-	}
-	if f.Prior == nil {
-		prior, err := NewIMoGOf(result.Priors...)
-		if err != nil {
-			return nil, err
-		}
-		m.prior = prior
-	}
-	_, out := maps(f.frame, f.filter)
-	m.directions = kernel.Product(out, result.Directions)
-	for _, i := range f.Hold.Sources {
-		m.directions.SetCol(i, mat.Col(nil, i, f.Start.core().directions))
-	}
-	m.history = history{
-		Status: result.Status.Shift(f.frame.LogJacobian), Rows: f.rows.N, Samples: samples, SetAside: f.setAside,
-		LearnedPrior: f.Prior == nil, LearnedNoise: f.LearnNoise, Held: append([]int(nil), f.Hold.Sources...),
-		Readmitted: f.readmitted,
-	}
-	m.history.Unidentified = m.unidentified(f.frame.View(f.rows).Count())
-	return m, m.build()
-}

@@ -1,16 +1,8 @@
 package mogica
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/mogica/mogica/pkg/mogica/internal/exact"
-	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
-	"github.com/mogica/mogica/pkg/mogica/internal/square"
 )
 
 // Method says how a model's likelihood is computed.
@@ -40,33 +32,6 @@ const (
 	Sampling Method = "sampling"
 )
 
-// engine computes with a model by one Method, in the whitened coordinates of
-// its frame. The directions are R×D: A, or Wᵀ.
-type engine interface {
-	logProb(z []float64) float64
-	// score returns the mean log-density, which is not finite if a sample is not.
-	score(data *kernel.Data) (float64, error)
-	// gradient returns score and its gradient in the directions.
-	gradient(data *kernel.Data) (float64, *mat.Dense, error)
-}
-
-// posterior is an engine for p_A.
-type posterior interface {
-	engine
-	// means and variances fill the N×D matrix dst, which starts as zero.
-	means(data *kernel.Data, dst *mat.Dense) error
-	variances(data *kernel.Data, dst *mat.Dense) error
-}
-
-// normalised is an engine for p_W.
-type normalised interface {
-	engine
-	// logZ returns ln Z and its standard error.
-	logZ() (float64, float64)
-	// sampler returns a function that fills z with successive draws.
-	sampler(rng *rand.Rand) func(z []float64)
-}
-
 // form is what decides the methods that apply to a model.
 type form struct {
 	filter, independent, noisy bool
@@ -95,47 +60,5 @@ func (f form) method(asked Method, affordable bool) (Method, error) {
 	return "", fmt.Errorf("the method %q is not one for this model, which takes %q, %q or %q", asked, Factorised, ExactSum, approximate)
 }
 
-// sumEngine is the engine of ExactSum.
-type sumEngine struct {
-	*exact.Model
-	// For p_W with an IMoG prior only Z needs the sum, and these give the rest.
-	filters mat.Matrix // D×R
-	sources []Mixture1D
-}
-
-func (e sumEngine) logProb(z []float64) float64 { return e.LogProb(z) }
-
-func (e sumEngine) score(data *kernel.Data) (float64, error) {
-	if e.sources == nil {
-		return e.Score(context.Background(), data)
-	}
-	unnormalised, err := square.Evaluate(context.Background(), data, e.filters, e.sources, nil)
-	return unnormalised - e.LogZ(), err
-}
-
-func (e sumEngine) gradient(data *kernel.Data) (float64, *mat.Dense, error) {
-	if e.sources == nil {
-		score, g, err := e.Gradient(context.Background(), data)
-		return score, g.Directions, err
-	}
-	var pull mat.Dense
-	unnormalised, err := square.Evaluate(context.Background(), data, e.filters, e.sources, &pull)
-	if err != nil {
-		return 0, nil, err
-	}
-	g := e.NormaliserGradient().Directions
-	g.Add(g, pull.T())
-	return unnormalised - e.LogZ(), g, nil
-}
-
-func (e sumEngine) means(data *kernel.Data, dst *mat.Dense) error {
-	return e.Means(context.Background(), data, dst)
-}
-
-func (e sumEngine) variances(data *kernel.Data, dst *mat.Dense) error {
-	return e.Variances(context.Background(), data, dst)
-}
-
-func (e sumEngine) logZ() (float64, float64) { return e.LogZ(), 0 }
-
-func (e sumEngine) sampler(rng *rand.Rand) func([]float64) { return e.Sampler(rng) }
+// approximate reports whether the method's fitter works from batches of samples.
+func (m Method) approximate() bool { return m == MeanField || m == Sampling }

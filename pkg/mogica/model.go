@@ -3,15 +3,12 @@ package mogica
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
-	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
@@ -71,6 +68,17 @@ func maps(frame *whiten.Frame, filter bool) (in, out mat.Matrix) {
 		return frame.Back.T(), frame.Map.T()
 	}
 	return frame.Map, frame.Back
+}
+
+// pseudoInverse returns the transposed pseudo-inverse of a wide matrix of full
+// rank. It turns whitened filters Wᵀ into mixing directions A, and back.
+func pseudoInverse(directions *mat.Dense) (*mat.Dense, error) {
+	r, d := directions.Dims()
+	var inverse mat.Dense
+	if err := inverse.Solve(directions.T(), mat.NewDiagDense(d, slices.Repeat([]float64{1}, d))); err != nil {
+		return nil, fmt.Errorf("the directions do not span %d dimensions: %w", r, err)
+	}
+	return &inverse, nil
 }
 
 // build checks that the parameters agree, and derives the rest from them.
@@ -147,140 +155,12 @@ func (m *model) ConstantChannels() []int { return slices.Clone(m.frame.Constant)
 // gross outliers, well over twice as far out as every other row, and the
 // copies of a row that is far more common than the others, such as digital
 // silence. Either would capture the fit and say nothing about the sources.
-// In plain ICA, with default options, they only take no part in finding the
+// In a square fit with a learned prior they only take no part in finding the
 // directions: the priors have components for them, and Status counts them.
-// Plain ICA also sets aside rows that hold only faint sensor hiss.
+// A fit with default options also sets aside rows that hold only faint sensor hiss.
 func (m *model) SetAside() []int { return slices.Clone(m.history.SetAside) }
 
 // Unidentified lists the fitted sources that cannot be told from Gaussian, if
 // there are two or more. Any rotation among them fits as well, so their
 // directions mean nothing.
 func (m *model) Unidentified() []int { return slices.Clone(m.history.Unidentified) }
-
-// LogProb returns the log-density at x. It panics unless x has an entry for each channel.
-func (m *model) LogProb(x []float64) float64 {
-	channels, r := m.frame.Dims()
-	fit.MustHaveLength(x, channels)
-	w := kernel.Borrow(channels + r)
-	defer w.Release()
-	centred, z := w.Scratch[:channels], w.Scratch[channels:]
-	for i, mean := range m.frame.Mean {
-		centred[i] = x[i] - mean
-	}
-	kernel.Apply(z, m.frame.Map, centred, nil)
-	logProb := m.engine.logProb(z) + m.frame.LogJacobian
-	if math.IsNaN(logProb) && !floats.HasNaN(x) {
-		return math.Inf(-1) // so far out that squares overflow
-	}
-	return logProb
-}
-
-func (m *model) rows(x mat.Matrix) (kernel.Rows, error) {
-	if m.engine == nil {
-		return kernel.Rows{}, check.ErrEmpty
-	}
-	return check.RowsFor(x, len(m.frame.Mean))
-}
-
-// Score returns the mean log-density of the rows of x.
-func (m *model) Score(x mat.Matrix) (float64, error) {
-	rows, err := m.rows(x)
-	if err != nil {
-		return 0, err
-	}
-	return m.score(rows)
-}
-
-func (m *model) score(rows kernel.Rows) (float64, error) {
-	score, err := m.engine.score(m.frame.View(rows))
-	if err = errors.Join(err, check.Result(score, rows)); err != nil {
-		return 0, err
-	}
-	return score + m.frame.LogJacobian, nil
-}
-
-// gradient returns Score and its gradient in the M×D directions.
-func (m *model) gradient(x mat.Matrix) (float64, *mat.Dense, error) {
-	rows, err := m.rows(x)
-	if err != nil {
-		return 0, nil, err
-	}
-	score, white, err := m.engine.gradient(m.frame.View(rows))
-	if err = errors.Join(err, check.Result(score, rows)); err != nil {
-		return 0, nil, err
-	}
-	in, _ := maps(m.frame, m.filter)
-	return score + m.frame.LogJacobian, kernel.Product(in.T(), white), nil
-}
-
-// perSource returns the N×D matrix that fill computes from the rows of x.
-func (m *model) perSource(x mat.Matrix, fill func(data *kernel.Data, dst *mat.Dense) error) (*mat.Dense, error) {
-	rows, err := m.rows(x)
-	if err == nil {
-		err = check.Finite(rows)
-	}
-	if err != nil {
-		return nil, err
-	}
-	dst := mat.NewDense(rows.N, m.prior.Dim(), nil)
-	if err := fill(m.frame.View(rows), dst); err != nil {
-		return nil, err
-	}
-	if err := check.Result(floats.Sum(dst.RawMatrix().Data), rows); err != nil {
-		return nil, err
-	}
-	return dst, nil
-}
-
-// Components lists the Gaussians in x that make up the density, in the order of
-// the prior's components and including the model's mean. It refuses an IMoG
-// whose K^D terms would not fit in memory.
-func (m *model) Components() ([]Component, error) {
-	terms, err := m.terms()
-	if err != nil {
-		return nil, err
-	}
-	components, weights := make([]Component, terms.Len()), terms.Weights()
-	for k := range components {
-		z, white := terms.Gaussian(k)
-		mean := make([]float64, len(m.frame.Mean))
-		m.unwhiten(mean, z)
-		cov := kernel.Product(kernel.Product(m.frame.Back, white), m.frame.Back.T())
-		components[k] = Component{weights[k], mean, mat.NewSymDense(len(mean), cov.RawMatrix().Data)}
-	}
-	return components, nil
-}
-
-// unwhiten sets x to the point of the subspace whose coordinates are z.
-func (m *model) unwhiten(x, z []float64) { kernel.Apply(x, m.frame.Back, z, m.frame.Mean) }
-
-// pseudoInverse returns the transposed pseudo-inverse of a wide matrix of full
-// rank. It turns whitened filters Wᵀ into mixing directions A, and back.
-func pseudoInverse(directions *mat.Dense) (*mat.Dense, error) {
-	r, d := directions.Dims()
-	var inverse mat.Dense
-	if err := inverse.Solve(directions.T(), mat.NewDiagDense(d, slices.Repeat([]float64{1}, d))); err != nil {
-		return nil, fmt.Errorf("the directions do not span %d dimensions: %w", r, err)
-	}
-	return &inverse, nil
-}
-
-// without returns x less the listed sources. It spoils their estimates s.
-func (m *model) without(x mat.Matrix, s, mixing *mat.Dense, sources []int) (*mat.Dense, error) {
-	if err := check.Indices("the list of sources", sources, m.prior.Dim()); err != nil {
-		return nil, err
-	}
-	rows, rest := kernel.RowsOf(x), s
-	if rows.M != m.prior.Dim() {
-		rest = mat.NewDense(rows.N, rows.M, nil)
-	}
-	directions, row := mat.DenseCopyOf(mixing.T()), make([]float64, rows.M)
-	for t := range rows.N {
-		copy(row, rows.Row(t))
-		for _, i := range sources {
-			floats.AddScaled(row, -s.RawRowView(t)[i], directions.RawRowView(i))
-		}
-		copy(rest.RawRowView(t), row)
-	}
-	return rest, nil
-}

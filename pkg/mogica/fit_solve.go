@@ -9,29 +9,12 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/exact"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/hmc"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/meanfield"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
 	"github.com/mogica/mogica/pkg/mogica/internal/square"
 )
-
-// newEngine returns the engine for the model's method: a posterior for p_A,
-// and a normalised for p_W.
-func (m *model) newEngine() (engine, error) {
-	switch m.method {
-	case Factorised:
-		return newSquareEngine(m.white, m.filter, m.prior.(*IMoG).sources)
-	case MeanField:
-		return newMeanFieldEngine(m)
-	case Sampling:
-		return newSamplingEngine(m)
-	}
-	terms, err := m.terms()
-	e := sumEngine{Model: terms}
-	if prior, ok := m.prior.(*IMoG); ok && m.filter {
-		e.filters, e.sources = m.white.T(), prior.sources
-	}
-	return e, err
-}
 
 // solve fits the problem. The data are centred but a given prior need not be,
 // so it is fitted centred and the model's mean makes up the difference: it is
@@ -83,14 +66,20 @@ func (f *fitting) dispatch(ctx context.Context, p fit.Problem) (fit.Result, erro
 	return exact.Fit(ctx, p, f.Prior.factored())
 }
 
-// unidentified lists the sources that cannot be told from Gaussian ones.
-func (m *model) unidentified(samples float64) []int {
-	prior, ok := m.prior.(*IMoG)
-	if !ok {
-		return nil
+// fitApproximately is the fitter of MeanField and Sampling.
+func fitApproximately(ctx context.Context, p fit.Problem) (fit.Result, error) {
+	if p.Start == nil && p.Sources == p.Data.Dim() {
+		// The noiseless fit is quick, and finds sources of any shape.
+		noiseless := p
+		noiseless.Control, noiseless.Noise, noiseless.LearnNoise = fit.Control{Seed: p.Seed, Starts: p.Starts}, 0, false
+		first, err := square.Fit(ctx, noiseless)
+		if err != nil {
+			return first, err
+		}
+		p.Start, p.Priors = first.Directions, first.Priors
 	}
-	if !m.history.LearnedPrior {
-		samples = math.Inf(1)
+	if p.Filter {
+		return hmc.Fit(ctx, p)
 	}
-	return square.Unidentified(m.withoutReadmitted(prior.sources), samples)
+	return meanfield.Fit(ctx, p)
 }

@@ -2,6 +2,7 @@ package mogica
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -10,7 +11,67 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
+	"github.com/mogica/mogica/pkg/mogica/internal/square"
 )
+
+// model puts an engine's result in standard form and in the data's units.
+func (f *fitting) model(result fit.Result, samples float64) (*model, error) {
+	m := &model{filter: f.filter, frame: f.frame, prior: f.Prior, noise: result.Noise, method: f.Method}
+	if err := f.standardise(&result); err != nil {
+		return nil, err
+	}
+	if f.Prior == nil {
+		prior, err := NewIMoGOf(result.Priors...)
+		if err != nil {
+			return nil, err
+		}
+		m.prior = prior
+	}
+	_, out := maps(f.frame, f.filter)
+	m.directions = kernel.Product(out, result.Directions)
+	for _, i := range f.Hold.Sources {
+		m.directions.SetCol(i, mat.Col(nil, i, f.Start.core().directions))
+	}
+	m.history = history{
+		Status: result.Status.Shift(f.frame.LogJacobian), Rows: f.rows.N, Samples: samples, SetAside: f.setAside,
+		LearnedPrior: f.Prior == nil, LearnedNoise: f.LearnNoise, Held: append([]int(nil), f.Hold.Sources...),
+		Readmitted: f.readmitted,
+	}
+	m.history.Unidentified = m.unidentified(f.frame.View(f.rows).Count())
+	return m, m.build()
+}
+
+// unidentified lists the sources that cannot be told from Gaussian ones.
+func (m *model) unidentified(samples float64) []int {
+	prior, ok := m.prior.(*IMoG)
+	if !ok {
+		return nil
+	}
+	if !m.history.LearnedPrior {
+		samples = math.Inf(1)
+	}
+	return square.Unidentified(m.withoutReadmitted(prior.sources), samples)
+}
+
+// rescore ends the trace of such a fit with the model's own score of the data.
+// After a cancellation it makes do with a subsample, and a rough ln Z.
+func (m *model) rescore(ctx context.Context, data *kernel.Data) error {
+	if e, ok := m.engine.(*samplingEngine); ok {
+		e.normaliser(ctx)
+	}
+	var score float64
+	err := ctx.Err()
+	if e, slow := m.engine.(meanFieldEngine); slow {
+		score, err = e.Score(ctx, data)
+	} else if err == nil {
+		score, err = m.engine.score(data)
+	}
+	if err != nil {
+		score, err = m.engine.score(data.Subsample(8192))
+	}
+	m.history.Status.Rescore(score + m.frame.LogJacobian)
+	return err
+}
 
 // standardise gives a result the scale, sign and order that the package
 // documents. The density does not change.
