@@ -19,7 +19,7 @@ func TestOneSampleAgreesWithABlock(t *testing.T) {
 				mixture, x := Mixture{features, normals(rng, k*features.Len(m))}, normals(rng, m)
 				mixture.Coef[0] = math.Inf(-1)
 				mixture.Coef[rng.IntN(k)*features.Len(m)] = 800 * float64(k%2) // far above the rest, in any lane
-				want, _ := mixture.LogLikelihood(t.Context(), View(Rows{x, 1, m, m, nil}, nil, nil), nil)
+				want, _ := mixture.LogLikelihood(t.Context(), View(Rows{Data: x, N: 1, M: m, Stride: m}, nil, nil), nil)
 				point := mixture.Pointwise(m)
 				got := []float64{point.LogProb(x), point.LogProb([]float64{1, math.NaN(), 1})}
 				wantClose(t, "mixture", got, []float64{want, math.NaN()}, 1e-14)
@@ -28,7 +28,7 @@ func TestOneSampleAgreesWithABlock(t *testing.T) {
 		// So many sources that the product of their sums would overflow.
 		const d = 700
 		f, x := Factorial{normals(rng, d*m), slices.Repeat([][]float64{{0, 0.1, -1, 0.1, 0.11, -1, -0.1, 0.09, -1.1}}, d)}, normals(rng, m)
-		want, _ := f.LogLikelihood(t.Context(), View(Rows{x, 1, m, m, nil}, nil, nil), nil)
+		want, _ := f.LogLikelihood(t.Context(), View(Rows{Data: x, N: 1, M: m, Stride: m}, nil, nil), nil)
 		wantClose(t, "factorial", []float64{f.LogProb(x)}, []float64{want}, 1e-12)
 	})
 }
