@@ -48,7 +48,7 @@ func (d *density) update() {
 	}
 	d.unit = math.Ldexp(1, math.Ilogb(least))
 	if d.family.dense() {
-		d.eachMatrix(len(d.roots)/d.size(), func(k int) { invertLower(d.of(d.whiteners, k), d.root(k), d.m, d.unit) })
+		d.eachMatrix(len(d.roots)/d.size(), func(k int) { kernel.InvertLower(d.of(d.whiteners, k), d.root(k), d.m, d.unit) })
 		return
 	}
 	for j, pivot := range d.roots {
@@ -194,20 +194,24 @@ func (d *density) logProb(x []float64) float64 {
 		}
 		return total
 	}
-	// Small models need no memory from the heap.
-	var few [2][64]float64
-	terms, residual := append(few[0][:0], d.logNorms...), append(few[1][:0], x...)
+	w := kernel.Borrow(len(d.weights) + d.m)
+	defer w.Release()
+	residual, terms := w.Scratch[:d.m], w.Scratch[d.m:]
 	for k, weight := range d.weights {
-		terms[k] += math.Log(weight) - d.squaredLength(k, floats.SubTo(residual, x, d.mean(k)))/2
+		terms[k] = math.Log(weight) + d.logNorms[k] - d.squaredLength(k, floats.SubTo(residual, x, d.mean(k)))/2
 	}
-	return floats.LogSumExp(terms)
+	return kernel.LogSumExp(terms)
 }
 
 // squaredLength returns the squared Mahalanobis length of a residual under component k.
 func (d *density) squaredLength(k int, residual []float64) (sum float64) {
+	whitener, scale := d.of(d.whiteners, k), 1/d.unit
 	for j := range residual {
-		row := d.lower(d.of(d.whiteners, k), j)
-		y := floats.Dot(row, residual[j+1-len(row):j+1]) / d.unit
+		row, y := d.lower(whitener, j), 0.0
+		for i, v := range residual[j+1-len(row) : j+1] {
+			y += row[i] * v
+		}
+		y *= scale
 		sum += y * y
 	}
 	return sum

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/opt"
 )
 
@@ -115,7 +116,7 @@ func (s shape) factor(root, cov, floors []float64) {
 		return max(left, floors[j], lostPivot*cov[s.diag(j)])
 	}
 	if s.family.dense() {
-		cholesky(root, cov, s.m, pivot)
+		kernel.Cholesky(root, cov, s.m, pivot)
 		return
 	}
 	for j, variance := range cov {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
 
@@ -85,7 +86,7 @@ func (f *mixtureFitter) ignoreDependent() {
 func (f *mixtureFitter) independent(share float64) (root []float64, kept []int) {
 	m, cov := f.m, f.table.cov
 	root = make([]float64, m*m)
-	cholesky(root, cov, m, func(j int, left float64) float64 {
+	kernel.Cholesky(root, cov, m, func(j int, left float64) float64 {
 		if f.floors[j] > 0 && left > share*cov[j*m+j] {
 			kept = append(kept, j)
 			return left

@@ -1,14 +1,14 @@
-package latent
+package kernel
 
 import "math"
 
 // The factorisations here run for every component at every step of a fit. Unlike
 // gonum's, they allocate nothing and carry on past a pivot of 0.
 
-// cholesky stores the lower factor of the m×m matrix cov in root, whose upper part
-// it leaves alone. The function pivot is given the variance that the earlier
-// columns leave of column j, and returns the square of the pivot to use.
-func cholesky(root, cov []float64, m int, pivot func(j int, left float64) float64) {
+// Cholesky stores the lower factor of the m×m matrix cov in root. The function
+// pivot is given the variance that the earlier columns leave of column j, and
+// returns the square of the pivot to use.
+func Cholesky(root, cov []float64, m int, pivot func(j int, left float64) float64) {
 	for j := range m {
 		row, left := root[j*m:][:j], cov[j*m+j]
 		for _, v := range row {
@@ -19,27 +19,19 @@ func cholesky(root, cov []float64, m int, pivot func(j int, left float64) float6
 		if root[j*m+j] > 0 {
 			scale = 1 / root[j*m+j]
 		}
-		for i := j + 1; i < m; i += 4 {
-			// Past the end, the last row is done again.
-			a, b, c, d := i*m, min(i+1, m-1)*m, min(i+2, m-1)*m, min(i+3, m-1)*m
-			da, db, dc, dd := fourDots(row, root[a:], root[b:], root[c:], root[d:])
-			root[a+j], root[b+j] = (cov[a+j]-da)*scale, (cov[b+j]-db)*scale
-			root[c+j], root[d+j] = (cov[c+j]-dc)*scale, (cov[d+j]-dd)*scale
+		// The rest of row j holds the products for a moment.
+		dots := root[j*m+j+1 : (j+1)*m]
+		mulVec(dots, root[(j+1)*m:], row, m)
+		for i, dot := range dots {
+			at := (j+1+i)*m + j
+			root[at], dots[i] = (cov[at]-dot)*scale, 0
 		}
 	}
 }
 
-func fourDots(x, a, b, c, d []float64) (xa, xb, xc, xd float64) {
-	a, b, c, d = a[:len(x)], b[:len(x)], c[:len(x)], d[:len(x)]
-	for t, v := range x {
-		xa, xb, xc, xd = xa+v*a[t], xb+v*b[t], xc+v*c[t], xd+v*d[t]
-	}
-	return xa, xb, xc, xd
-}
-
-// invertLower sets dst to unit times the inverse of the lower triangular m×m
+// InvertLower sets dst to unit times the inverse of the lower triangular m×m
 // matrix root, with a row of zeros for each pivot of 0.
-func invertLower(dst, root []float64, m int, unit float64) {
+func InvertLower(dst, root []float64, m int, unit float64) {
 	clear(dst)
 	for i := range m {
 		row, from := dst[i*m:][:i+1], root[i*m:][:i+1]
