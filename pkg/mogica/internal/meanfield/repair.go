@@ -11,8 +11,9 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/opt"
 )
 
-// repair races the model against copies in which the least useful column has
-// been moved, until several in a row have lost.
+// repair races the model against copies in which the least useful columns have
+// been moved, until several in a row have lost. While they win, a large model
+// moves more and more columns at once.
 func (f *fitter) repair(ctx context.Context) {
 	if !f.HoldPriors && f.log.Open(ctx) && f.best.freeMeans(ctx) {
 		// Skewed sources point either way, so they cannot share a prior. Others go on
@@ -25,9 +26,10 @@ func (f *fitter) repair(ctx context.Context) {
 		patience, rate = min(8, 4*repairWork/f.work()), fitRate
 		f.best.scheme, f.best.softness = Scheme{Method: Propagation, Sweeps: 4, Part: 0.6, Reach: 1, Particles: 4}, 0.01
 	}
-	for tries, losses := 0, 0; tries < 2*(f.Sources-f.Data.Dim()) && losses < patience && f.log.Open(ctx); tries++ {
+	margin, most := max(0.005, f.Tol), max(1, f.Sources/16)
+	for tries, losses, count := 0, 0, 1; tries < 2*(f.Sources-f.Data.Dim()) && losses < patience && f.log.Open(ctx); tries += count {
 		trial := f.best.clone()
-		if !trial.moveWeakest(losses, f.rng) {
+		if !trial.moveWeakest(count, losses, f.rng) {
 			return
 		}
 		f.best.rate, trial.rate = rate, rate
@@ -35,49 +37,65 @@ func (f *fitter) repair(ctx context.Context) {
 		opt.AdvanceAll(ctx, pair, 2)
 		f.best.rate, trial.rate = fitRate/3, fitRate/3
 		opt.AdvanceAll(ctx, pair, 1)
-		if losses++; trial.Value() > f.best.Value()+0.005 {
-			f.best, losses = trial, 0
+		switch {
+		case trial.Value() > f.best.Value()+margin:
+			f.best, losses, count = trial, 0, min(2*count, most)
+		case count > 1:
+			count, most = count/2, count/2
+		default:
+			losses++
 		}
 		f.log.Record(ctx, "repairing", f.best.Value())
 	}
 }
 
-// moveWeakest splits one of the strongest columns, since a column that stands for
-// two sources grows long. The second half takes the place of one that adds least
-// to the others. Each attempt picks another pair. It reports whether there was one.
-func (c *climber) moveWeakest(attempt int, rng *rand.Rand) bool {
+// moveWeakest splits some of the strongest columns, since a column that stands for
+// two sources grows long. Each second half takes the place of one that adds least
+// to the others. Each attempt picks other pairs. It reports whether there were any.
+func (c *climber) moveWeakest(count, attempt int, rng *rand.Rand) bool {
 	a := c.Directions
 	gram := kernel.Product(a.T(), a)
 	var free []int
-	strength, use := make([]float64, len(c.Held)), make([]float64, len(c.Held))
+	strength, use, twins := make([]float64, len(c.Held)), make([]float64, len(c.Held)), make([]int, len(c.Held))
 	for i, prior := range c.Priors {
 		strength[i] = gram.At(i, i) * prior.Variance()
 		var nearest float64
 		for j, dot := range gram.RawRowView(i) {
-			if j != i {
-				nearest = max(nearest, dot*dot/(gram.At(i, i)*gram.At(j, j)))
+			if overlap := dot * dot / (gram.At(i, i) * gram.At(j, j)); j != i && overlap > nearest {
+				nearest, twins[i] = overlap, j
 			}
 		}
 		if use[i] = strength[i] * (1 - nearest); !c.Held[i] {
 			free = append(free, i)
 		}
 	}
-	if len(free) < 2 {
-		return false
-	}
-	slices.SortStableFunc(free, func(i, j int) int { return cmp.Compare(use[i], use[j]) })
-	weakest := free[attempt%3/2]
-	free = slices.DeleteFunc(free, func(i int) bool { return i == weakest })
-	slices.SortStableFunc(free, func(i, j int) int { return cmp.Compare(strength[j], strength[i]) })
-	strong, r := free[attempt*2/3%len(free)], a.RawMatrix().Rows
-	if !c.problem.HoldPriors {
-		c.SharePrior(weakest, strong)
-	}
-	ratio := math.Sqrt(c.Priors[strong].Variance() / c.Priors[weakest].Variance())
-	for j := range r {
-		half, apart := a.At(j, strong)/math.Sqrt2, 0.2*rng.NormFloat64()*math.Sqrt(gram.At(strong, strong)/float64(r))
-		a.Set(j, strong, half+apart)
-		a.Set(j, weakest, ratio*(half-apart))
+	for moved := range count {
+		if len(free) < 2 {
+			return moved > 0
+		}
+		slices.SortStableFunc(free, func(i, j int) int { return cmp.Compare(use[i], use[j]) })
+		weakest := free[attempt%3/2]
+		// Its nearest column may add little only because the two are alike.
+		use[twins[weakest]] = strength[twins[weakest]]
+		free = slices.DeleteFunc(free, func(i int) bool { return i == weakest })
+		slices.SortStableFunc(free, func(i, j int) int { return cmp.Compare(strength[j], strength[i]) })
+		strong := free[attempt*2/3%len(free)]
+		free = slices.DeleteFunc(free, func(i int) bool { return i == strong })
+		c.split(strong, weakest, math.Sqrt(gram.At(strong, strong)), rng)
 	}
 	return true
+}
+
+// split turns a column of the given length into two close ones, of which the second replaces another.
+func (c *climber) split(column, replaced int, length float64, rng *rand.Rand) {
+	if !c.problem.HoldPriors {
+		c.SharePrior(replaced, column)
+	}
+	a, r := c.Directions, c.Directions.RawMatrix().Rows
+	ratio := math.Sqrt(c.Priors[column].Variance() / c.Priors[replaced].Variance())
+	for j := range r {
+		half, apart := a.At(j, column)/math.Sqrt2, 0.2*rng.NormFloat64()*length/math.Sqrt(float64(r))
+		a.Set(j, column, half+apart)
+		a.Set(j, replaced, ratio*(half-apart))
+	}
 }
