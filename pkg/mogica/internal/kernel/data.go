@@ -16,6 +16,7 @@ type Data struct {
 	packed []float64 // every block; nil in a view
 
 	rows      Rows
+	picks     []int // the row of each sample; nil if they are all, in order
 	mean      []float64
 	transform []float64
 }
@@ -58,6 +59,9 @@ func (d *Data) At(dst []float64, t int) {
 		}
 		return
 	}
+	if d.picks != nil {
+		t = d.picks[t]
+	}
 	if d.transform == nil {
 		floats.SubTo(dst, d.rows.Row(t), d.mean)
 		return
@@ -94,7 +98,7 @@ func (d *Data) Each(ctx context.Context, job Job, body func(w *Worker, b Block))
 // eachRun is For over the indices of the blocks.
 func (d *Data) eachRun(ctx context.Context, job Job, body func(w *Worker, lo, hi int)) error {
 	job.Cost = Width * (job.Cost + moveCost*d.rows.M + len(d.transform))
-	job.private = Width * (1 + d.rows.M + d.dim)
+	job.private = Width * (1 + d.rows.M + max(d.dim, d.rows.M))
 	return For(ctx, blocksFor(d.n), job, body)
 }
 
@@ -111,7 +115,8 @@ func (d *Data) block(w *Worker, i int) Block {
 	if b.N < Width {
 		clear(b.X)
 	}
-	d.rows.toBlock(b.X, d.mean, b.Start, b.N)
+	rows := d.rowsOf(b, w.private[(1+m)*Width:])
+	rows.toBlock(b.X, d.mean, 0, b.N)
 	if d.transform != nil {
 		z := w.private[(1+m)*Width:][:d.dim*Width]
 		Mul(z, d.transform, b.X)

@@ -7,26 +7,37 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Select returns the samples with the given indices, under new weights that may be nil.
+// Select returns the samples with the given indices, under new weights that may be
+// nil. It keeps both slices, and copies the samples only if they are packed.
 func (d *Data) Select(picks []int, weights []float64) *Data {
-	m := d.rows.M
+	selected := View(Rows{N: len(picks), M: d.dim, Stride: d.dim, Weights: weights}, nil, nil)
 	if d.packed != nil {
-		m = d.dim
-	}
-	rows := Rows{Data: make([]float64, len(picks)*m), N: len(picks), M: m, Stride: m, Weights: weights}
-	// Only a cancelled context makes For fail.
-	_ = For(context.Background(), len(picks), Job{Cost: moveCost * (m + 32)}, func(_ *Worker, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			if d.packed != nil {
-				d.At(rows.Row(i), picks[i])
-			} else {
-				copy(rows.Row(i), d.rows.Row(picks[i]))
-			}
+		selected.rows.Data = make([]float64, len(picks)*d.dim)
+		for i, t := range picks {
+			d.At(selected.rows.Row(i), t)
 		}
-	})
-	selected := View(rows, d.mean, nil)
-	selected.dim, selected.transform = d.dim, d.transform
+		return selected
+	}
+	selected.rows, selected.picks, selected.mean, selected.transform = d.rows, picks, d.mean, d.transform
+	if d.picks != nil {
+		selected.picks = make([]int, len(picks))
+		for i, t := range picks {
+			selected.picks[i] = d.picks[t]
+		}
+	}
 	return selected
+}
+
+// rowsOf returns the rows behind a block of a view. Picked ones are copied to the buffer.
+func (d *Data) rowsOf(b Block, buffer []float64) Rows {
+	if d.picks == nil {
+		return d.rows.Slice(b.Start, b.Start+b.N)
+	}
+	rows := Rows{Data: buffer, N: b.N, M: d.rows.M, Stride: d.rows.M}
+	for i, t := range d.picks[b.Start:][:b.N] {
+		copy(rows.Row(i), d.rows.Row(t))
+	}
+	return rows
 }
 
 // Untransformed returns data, and the matrix that turns their samples into those

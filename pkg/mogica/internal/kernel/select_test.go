@@ -13,7 +13,11 @@ func TestSelectedAndUntransformedSamples(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	view := View(Rows{Data: normals(rng, n*(m+1)), N: n, M: m, Stride: m + 1}, normals(rng, m), mat.NewDense(dim, m, normals(rng, dim*m)))
 	picks, weights := append(rng.Perm(n)[:200], 7, 7), normals(rng, 202)
-	for _, data := range []*Data{view, view.Pack()} {
+	reversed := make([]int, n)
+	for i := range reversed {
+		reversed[i] = n - 1 - i
+	}
+	for _, data := range []*Data{view, view.Pack(), view.Select(reversed, nil).Select(reversed, nil)} {
 		selected := data.Select(picks, weights)
 		stored, transform := selected.Untransformed()
 		if transform == nil {

@@ -81,7 +81,7 @@ func (s *sample) fromStored(products *mat.Dense, means []float64) *mat.Dense {
 
 // picked returns n samples from all over s, in proportion to their weights.
 func (s *sample) picked(n int) *sample {
-	picked := newSample(s.data.Select(s.data.Pick(n), nil))
+	picked := newSample(s.data.Select(s.data.Pick(n), nil).Pack())
 	picked.mean, picked.white = s.mean, s.white
 	return picked
 }
