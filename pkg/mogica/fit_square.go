@@ -39,10 +39,39 @@ func (f *fitting) runPlain(ctx context.Context) (*model, error) {
 	}
 	if e, ok := best.engine.(squareEngine); ok && best.history.Status.Converged {
 		if kept, found := screening.WithoutHiss(kernel.Product(best.frame.Back, e.a), kernel.Product(e.w, best.frame.Map)); found {
-			return f.keeping(kept).run(ctx)
+			return f.keeping(kept).runAfter(ctx, best)
 		}
 	}
 	return best, nil
+}
+
+// runAfter fits the rows that are left once the hiss is gone. It returns the first
+// fit, of all the rows, if what seemed hiss was a level at which the sources rest.
+// Without that level they are not independent, and other directions can be more
+// likely; but unlike hiss it was not what held the first fit in its place.
+func (f *fitting) runAfter(ctx context.Context, first *model) (*model, error) {
+	const near = 0.03
+	warm := *f
+	warm.Start = &ML{*first}
+	if first.filter {
+		warm.Start = &EBM{*first}
+	}
+	moved := func(m *model) float64 {
+		mixing := kernel.Product(first.frame.Map, kernel.Product(m.frame.Back, m.engine.(squareEngine).a))
+		index, _ := Amari(first.engine.(squareEngine).a, mixing) // both are finite and of one shape
+		return index
+	}
+	second, err := f.run(ctx)
+	if err != nil || moved(second) < near {
+		return second, err
+	}
+	if len(second.history.Unidentified) > len(first.history.Unidentified) {
+		return first, nil // the quiet stretches were all that told Gaussian sources apart
+	}
+	if m, err := warm.run(ctx); err == nil && m.history.Status.Converged && moved(m) < min(near, moved(second)/4) {
+		return first, nil
+	}
+	return second, nil
 }
 
 // solveSquare fits by the factorised method.
@@ -103,11 +132,7 @@ func (f *fitting) readmit(result *fit.Result) error {
 // describe adds to each source's prior a component for a group of rows, where
 // the sources are filters·(x − origin).
 func (u unscreened) describe(group []int, priors []scalar.Mixture, filters *mat.Dense, origin []float64) error {
-	only := u.rows
-	only.Weights = make([]float64, only.N)
-	for _, t := range group {
-		only.Weights[t] = u.rows.Weight(t)
-	}
+	only := u.rows.Only(group)
 	mean, cov, err := whiten.Moments(only)
 	if err != nil {
 		return err

@@ -157,7 +157,7 @@ func (m *model) ConstantChannels() []int { return slices.Clone(m.frame.Constant)
 // silence. Either would capture the fit and say nothing about the sources.
 // In a square fit with a learned prior they only take no part in finding the
 // directions: the priors have components for them, and Status counts them.
-// A fit with default options also sets aside rows that hold only faint sensor hiss.
+// A fit with default options also sets aside pauses that hold only sensor hiss.
 func (m *model) SetAside() []int { return slices.Clone(m.history.SetAside) }
 
 // Unidentified lists the fitted sources that cannot be told from Gaussian, if

@@ -3,6 +3,7 @@ package mogica_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -189,5 +190,62 @@ func TestGivenPriorsNeedNotBeCentred(t *testing.T) {
 	}
 	if !mat.EqualApprox(model.Mixing(), a, 0.03) || floats.Norm(model.Mean(), 2) > 0.3 {
 		t.Errorf("A is %.3g and the mean %.3g", model.Mixing().RawMatrix().Data, model.Mean())
+	}
+}
+
+// Row by row, hiss at a third of the channels' amplitude cannot be told from the signal.
+func TestPausesOfLoudHissAreSetAside(t *testing.T) {
+	const n, problems = 6000, 10
+	var clean, spoilt float64
+	for seed := range uint64(problems) {
+		rng := fit.Rand(seed, 0)
+		a := synth.Mixing(rng, 4, 4, 20)
+		x := synth.Mix(synth.Sources(rng, n, 4, assortedShapes...), a)
+		model, index := squareError(t, x, a)
+		if clean += index / problems; len(model.SetAside()) > 0 {
+			t.Errorf("seed %d: rows were set aside without a pause", seed)
+		}
+		paused := func(row int) bool { return row%2000 >= 700 && row%2000 < 1300 }
+		for j := range 4 {
+			deviation := stat.StdDev(mat.Col(nil, j, x), nil) / 3
+			for row := range n {
+				if paused(row) {
+					x.Set(row, j, deviation*rng.NormFloat64())
+				}
+			}
+		}
+		model, index = squareError(t, x, a)
+		spoilt += index / problems
+		checkDescribesAllRows(t, model, x)
+		aside := model.SetAside()
+		if right := len(slices.DeleteFunc(slices.Clone(aside), func(row int) bool { return !paused(row) })); right < 1750 || len(aside) > 1850 {
+			t.Errorf("seed %d: %d rows were set aside, %d of them among the 1,800 of the pauses", seed, len(aside), right)
+		}
+	}
+	if spoilt > 1.5*clean {
+		t.Errorf("Amari index %.3g, against %.3g without pauses", spoilt, clean)
+	}
+}
+
+// While every source rests at its middle level, the sensors show only their own
+// noise. Without those rows, the sources' sums and differences look independent.
+func TestARestingLevelIsNotTakenForAPause(t *testing.T) {
+	const n, problems = 8000, 12
+	for seed := range uint64(problems) {
+		rng := fit.Rand(seed, 0)
+		steps := func(level float64) synth.Shape {
+			return func(rng *rand.Rand, t int) float64 {
+				if t%50 == 0 {
+					level = []float64{-1, 0, 0, 0, 1}[rng.IntN(5)]
+				}
+				return level
+			}
+		}
+		a := synth.Mixing(rng, 2, 2, 20)
+		x := synth.Mix(synth.Sources(rng, n, 2, steps(0), steps(0)), a)
+		x.Apply(func(_, _ int, v float64) float64 { return v + 0.03*rng.NormFloat64() }, x)
+		if _, index := squareError(t, x, a); index > 0.05 {
+			t.Errorf("seed %d: Amari index %.3g", seed, index)
+		}
 	}
 }

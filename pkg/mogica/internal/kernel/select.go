@@ -40,6 +40,16 @@ func (d *Data) rowsOf(b Block, buffer []float64) Rows {
 	return rows
 }
 
+// Only returns the rows with all but the listed ones at weight 0.
+func (r Rows) Only(list []int) Rows {
+	weights := make([]float64, r.N)
+	for _, t := range list {
+		weights[t] = r.Weight(t)
+	}
+	r.Weights = weights
+	return r
+}
+
 // Untransformed returns data, and the matrix that turns their samples into those
 // of d, or nil if none is needed. A loop that begins with a product of its own
 // can fold the matrix into that, and so has little to gain from [Data.Pack].

@@ -12,12 +12,12 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
-// faint is the greatest amplitude of hiss, as a part of the channels' deviations.
+// faint is the greatest amplitude of hiss that shows in single rows, as a part of the channels' deviations.
 const faint = 0.2
 
-// WithoutHiss sets aside the rows in which every channel is faint at once, and
-// reports whether there were any. The sensors' own noise is all that such rows
-// show, and learned priors would turn the sources to suit it.
+// WithoutHiss sets aside the pauses, or else the rows in which every channel is faint
+// at once, and reports whether there were any. The sensors' own noise is all
+// that such rows show, and learned priors would turn the sources to suit it.
 //
 // Sparse sources are often all faint too, but no more often than independence
 // predicts. Telling the two apart takes a first fit of r: a mixing matrix whose
@@ -30,6 +30,10 @@ func (r Result) WithoutHiss(mixing, filters *mat.Dense) (Result, bool) {
 	deviations := make([]float64, r.Rows.M)
 	for j := range deviations {
 		deviations[j] = floats.Norm(mixing.RawRowView(j), 2)
+	}
+	if rows := r.pauses(deviations); rows != nil {
+		dropped := r.drop(rows, 0)
+		return r, dropped
 	}
 	draw := func(n float64) trial {
 		picks := data.Pick(int(min(n, data.Count())))
@@ -166,15 +170,20 @@ func median(values []float64) float64 {
 
 // distance returns how far x is from the centre, in radii.
 func (b ball) distance(x []float64) float64 {
+	square, channels := b.square(x)
 	// Gaussian noise passes this squared radius less than once in a thousand rows.
-	limit, square := 9.0, 0.0
+	return math.Sqrt(square / (9 + 2.5*channels))
+}
+
+// square returns the sum of x's standardised squares, and their number.
+func (b ball) square(x []float64) (sum, channels float64) {
 	for j, scale := range b.scales {
 		if scale > 0 {
 			u := (x[j] - b.centre[j]) / scale
-			limit, square = limit+2.5, square+u*u
+			sum, channels = sum+u*u, channels+1
 		}
 	}
-	return math.Sqrt(square / limit)
+	return sum, channels
 }
 
 func (b ball) distances(x *mat.Dense) []float64 {
