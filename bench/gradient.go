@@ -12,6 +12,7 @@ import (
 	"github.com/mogica/mogica/bench/internal/fma"
 	"github.com/mogica/mogica/bench/internal/suite"
 	"github.com/mogica/mogica/pkg/mogica"
+	"github.com/mogica/mogica/pkg/mogica/latent"
 )
 
 func init() {
@@ -75,9 +76,8 @@ func gradientCase(model string, m, d, n int) func(*suite.Case) {
 		seconds := c.Time(func() (err error) { score, gradient, err = p.evaluate(model); return err })
 		if model == "ML" && n > 1000 {
 			terms := float64(n) * math.Exp2(float64(d))
-			// Each of the F features enters a logit, the constant excepted, and a sum.
-			useful := terms * float64(1+m*(m+1)) / seconds
-			c.Check(true, "%.2f ns for each sample and component; the two matrix products alone, not counting exp, are %.0f%% of peak",
+			useful := terms * float64(gradientProducts(m)) / seconds
+			c.Check(true, "%.2f ns for each sample and component; the multiply-adds alone, not counting exp, are %.0f%% of peak",
 				1e9*seconds/terms, 100*useful/gradientFMARate(c, runtime.GOMAXPROCS(0)))
 		}
 		compare := func(call suite.Call, threads int) {
@@ -97,6 +97,15 @@ func gradientCase(model string, m, d, n int) func(*suite.Case) {
 	}
 }
 
+// gradientProducts counts the multiply-adds for a sample and component of ML. In the
+// plane, three features enter a logit and four a sum. Beyond it, one filter serves both.
+func gradientProducts(m int) int {
+	if m == 2 {
+		return 7
+	}
+	return 2*m + 1
+}
+
 // gradientFMARate returns the multiply-adds in a second of a plain loop.
 func gradientFMARate(c *suite.Case, cores int) float64 {
 	var done float64
@@ -107,10 +116,12 @@ func gradientFMARate(c *suite.Case, cores int) float64 {
 func gradientPeak(c *suite.Case) {
 	cores, single := runtime.GOMAXPROCS(0), gradientFMARate(c, 1)
 	c.Check(true, "the FMA loop does %.0f GFLOP/s on one core", 2e-9*single)
+	all := gradientFMARate(c, cores)
+	gradientCovariance(c, all)
 	if cores == 1 {
 		return
 	}
-	plain := gradientFMARate(c, cores) / single
+	plain := all / single
 	c.Check(true, "on %d cores it gains %.2f×", cores, plain)
 	for _, shape := range [][3]int{{2, 3, 1000000}, {4, 8, 100000}} {
 		p := newGradientProblem(c, shape[0], shape[1], shape[2])
@@ -119,6 +130,15 @@ func gradientPeak(c *suite.Case) {
 		gain := gradientOnOneCore(c, work) / together
 		c.Check(gain >= 0.9*plain, "ML %d×%d gains %.2f×, which is %.0f%% of that (goal 90%%)", shape[0], shape[1], gain, 100*gain/plain)
 	}
+}
+
+// gradientCovariance measures the product kernel, through a PCA that does little else.
+func gradientCovariance(c *suite.Case, peak float64) {
+	shape := tableShape{200_000, 64, 1}
+	x := shape.factorModel(c, 0).Sample(shape.n, 0)
+	seconds, _ := c.Measure(func() error { return failure(latent.FitPCA(c.Context(), x, latent.PCAOptions{Components: shape.k})) })
+	useful := float64(shape.n*shape.m*(shape.m+1)/2) / seconds
+	c.Check(true, "a covariance of %d columns reaches %.0f%% of peak", shape.m, 100*useful/peak)
 }
 
 func gradientOnOneCore(c *suite.Case, work func() error) float64 {

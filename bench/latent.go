@@ -200,9 +200,9 @@ func fitMixtures(c *suite.Case, problems, k int, table func(problem int) mat.Mat
 }
 
 func kMeansCases(s *suite.Suite) {
-	run := func(name string, shape tableShape, apart float64) {
+	run := func(name string, shape tableShape, apart float64, problems int) {
 		s.Case(fmt.Sprint(name, shape), func(c *suite.Case) {
-			higher(c, shape.problems(), "minus the inertia per row", func(problem int) (float64, suite.Call) {
+			higher(c, problems, "minus the inertia per row", func(problem int) (float64, suite.Call) {
 				x := shape.mixture(c, problem, apart).Sample(shape.n, uint64(problem))
 				var model *latent.KMeans
 				c.Time(func() (err error) {
@@ -214,8 +214,9 @@ func kMeansCases(s *suite.Suite) {
 		})
 	}
 	for _, shape := range []tableShape{{1000, 2, 3}, {10_001, 5, 50}, {100_000, 7, 5}, {1_000_000, 16, 8}, {50_000, 64, 8}, {4001, 100, 10}} {
-		run("k-means, ", shape, separated)
+		run("k-means, ", shape, separated, shape.problems())
 	}
-	run("k-means, overlapping, ", tableShape{100_000, 3, 20}, overlapping)
-	run("k-means, no groups, ", tableShape{50_000, 16, 8}, 0)
+	run("k-means, overlapping, ", tableShape{100_000, 3, 20}, overlapping, 5)
+	// Without groups there are many optima of nearly one height, and a few problems show only luck.
+	run("k-means, no groups, 20 problems of ", tableShape{50_000, 16, 8}, 0, 20)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func factorCases(s *suite.Suite) {
-	for _, shape := range []tableShape{{1000, 2, 1}, {1000, 7, 2}, {5001, 100, 10}, {50_000, 64, 8}, {1_000_000, 16, 4}} {
+	for _, shape := range []tableShape{{1000, 2, 1}, {1000, 7, 2}, {5001, 100, 10}, {2001, 500, 10}, {50_000, 64, 8}, {1_000_000, 16, 4}} {
 		sized(s, shape.n*shape.m > 1_000_000, fmt.Sprint("Factor analysis, ", shape), func(c *suite.Case) {
 			higher(c, min(3, shape.problems()), "log-likelihood per row", func(problem int) (float64, suite.Call) {
 				x := shape.factorModel(c, problem).Sample(shape.n, uint64(problem))
@@ -26,7 +26,7 @@ func factorCases(s *suite.Suite) {
 		})
 	}
 	for _, shape := range []tableShape{
-		{1000, 2, 2}, {1_000_000, 16, 4}, {50_000, 64, 8}, {20_001, 100, 100}, {10_000, 784, 20}, {2000, 1000, 10}, {200, 10_000, 5},
+		{1000, 2, 2}, {1_000_000, 16, 4}, {50_000, 64, 8}, {20_001, 100, 100}, {10_000, 784, 20}, {2000, 1000, 10}, {200, 10_000, 5}, {301, 300, 300},
 	} {
 		s.Case(fmt.Sprint("PCA, ", shape), func(c *suite.Case) {
 			x := tableShape{shape.n, shape.m, min(shape.k, 10)}.factorModel(c, 0).Sample(shape.n, 0)
