@@ -81,10 +81,10 @@ func TestStandardErrorsMatchTheSpreadOfRepeatedFits(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			columns := transpose(product(c.frame.Back, r.Directions))
+			columns := transpose(kernel.Product(c.frame.Back, r.Directions))
 			normalise(columns)
 			for j, se := range standardErrors {
-				angle := math.Acos(floats.Norm(product(columns, c.a).RawRowView(j), math.Inf(1)))
+				angle := math.Acos(floats.Norm(kernel.Product(columns, c.a).RawRowView(j), math.Inf(1)))
 				squares += angle * angle / (se * se)
 				if angle < 2*se {
 					covered++
@@ -107,7 +107,7 @@ func TestOrthogonaliseIsThePolarFactor(t *testing.T) {
 		svd.Factorize(b, mat.SVDThin)
 		svd.UTo(&u)
 		svd.VTo(&v)
-		if !orthogonalise(b) || !mat.EqualApprox(b, product(&u, transpose(&v)), 1e-4) {
+		if !orthogonalise(b) || !mat.EqualApprox(b, kernel.Product(&u, transpose(&v)), 1e-4) {
 			t.Errorf("%d dimensions: not U·Vᵀ", d)
 		}
 	}

@@ -10,16 +10,6 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 )
 
-// product returns a·b. The block product has no gain for a few columns.
-func product(a, b *mat.Dense) *mat.Dense {
-	if _, m := b.Dims(); m >= 16 {
-		return kernel.Product(a, b)
-	}
-	var out mat.Dense
-	out.Mul(a, b)
-	return &out
-}
-
 // Inverse returns the inverse of a, or reports that there is none. It accepts
 // any finite condition number: sources of very different scales make that
 // large, and do no harm.
@@ -56,9 +46,9 @@ func normalise(w *mat.Dense) []float64 {
 // It is for the well-conditioned filters of whitened data.
 func dual(w *mat.Dense) (*mat.Dense, float64) {
 	d, _ := w.Dims()
-	gram, logDet := product(w, transpose(w)), make([]float64, 1)
+	gram, logDet := kernel.Product(w, transpose(w)), make([]float64, 1)
 	kernel.InvertSPD(gram.RawMatrix().Data, d, logDet)
-	return product(gram, w), logDet[0] / 2
+	return kernel.Product(gram, w), logDet[0] / 2
 }
 
 // orthogonalise replaces b by the orthogonal matrix nearest to it, and reports

@@ -61,14 +61,14 @@ func (s *sample) ofStored(w *mat.Dense) *mat.Dense {
 	if s.transform == nil {
 		return w
 	}
-	return product(w, s.transform)
+	return kernel.Product(w, s.transform)
 }
 
 // fromStored turns the means of f·xᵀ, for stored samples x, into those of f·zᵀ
 // for the fit's samples z. The means of f are read only if s is centred again.
 func (s *sample) fromStored(products *mat.Dense, means []float64) *mat.Dense {
 	if s.transform != nil {
-		products = product(products, transpose(s.transform))
+		products = kernel.Product(products, transpose(s.transform))
 	}
 	if s.white == nil {
 		return products
@@ -76,7 +76,7 @@ func (s *sample) fromStored(products *mat.Dense, means []float64) *mat.Dense {
 	for i, mean := range means {
 		floats.AddScaled(products.RawRowView(i), -mean, s.mean)
 	}
-	return product(products, transpose(s.white))
+	return kernel.Product(products, transpose(s.white))
 }
 
 // picked returns n samples from all over s, in proportion to their weights.
@@ -136,7 +136,7 @@ func (s *sample) whitened(ctx context.Context) (*sample, bool) {
 			return nil, false
 		}
 		floats.AddTo(out.mean, s.mean, shift.RawVector().Data)
-		out.white = product(out.white, s.white)
+		out.white = kernel.Product(out.white, s.white)
 	}
 	return &out, true
 }
@@ -146,7 +146,7 @@ func (s *sample) outward(w *mat.Dense) *mat.Dense {
 	if s.white == nil {
 		return w
 	}
-	return product(w, s.white)
+	return kernel.Product(w, s.white)
 }
 
 // offset returns the mean output of a filter of the underlying data, which the samples lack.
@@ -164,5 +164,5 @@ func (s *sample) inward(w *mat.Dense) *mat.Dense {
 	}
 	var colour mat.Dense
 	_ = colour.Inverse(s.white) // whitened has checked its condition
-	return product(w, &colour)
+	return kernel.Product(w, &colour)
 }

@@ -91,8 +91,8 @@ func (f *fitter) searchAround(ctx context.Context, s *sample, w *mat.Dense) *mat
 	for k, i := range free {
 		start.SetRow(k, w.RawRowView(i))
 	}
-	rotation, _ := explore(ctx, left, product(start, transpose(basis)), nil)
-	found := product(rotation, basis)
+	rotation, _ := explore(ctx, left, kernel.Product(start, transpose(basis)), nil)
+	found := kernel.Product(rotation, basis)
 	normalise(found)
 	for k, i := range free {
 		directions.SetRow(i, found.RawRowView(k))

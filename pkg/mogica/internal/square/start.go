@@ -66,7 +66,7 @@ func randomFilters(s *sample, rng *rand.Rand) *mat.Dense {
 	rows := s.picked(2*d + 16).outputs(identity(d))
 	combinations := mat.NewDense(d, rows.RawMatrix().Rows, nil)
 	combinations.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, combinations)
-	w := product(combinations, rows)
+	w := kernel.Product(combinations, rows)
 	// These rows may not span the space.
 	w.Apply(func(_, _ int, v float64) float64 { return v + 1e-8*rng.NormFloat64() }, w)
 	return w
