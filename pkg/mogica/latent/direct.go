@@ -25,7 +25,7 @@ type directMode int
 
 const (
 	exactly  directMode = iota
-	pruning             // responsibilities that are lost in rounding need only stay so
+	pruning             // negligible responsibilities need only stay so
 	withGaps            // rows may have NaN
 )
 
@@ -72,9 +72,9 @@ func (d *density) eachDirect(rows kernel.Rows, mode directMode, job kernel.Job, 
 
 // limitNext takes component c's distances into best, which holds −2·ln of each row's
 // greatest term so far. It sets limit to the distance beyond which the next component's
-// density is lost in rounding beside that term. All are in the density's units.
+// density is negligible beside that term. All are in the density's units.
 func (d *density) limitNext(limit, best, distances []float64, c int) {
-	const lost = 37 // −ln of the rounding error
+	const lost = 30 // e^−lost is negligible
 	if d.weights[c] > 0 {
 		kernel.Affine(limit, distances, 1, -2*(math.Log(d.weights[c])+d.logNorms[c])*d.unit*d.unit)
 		kernel.KeepLeast(best, limit)

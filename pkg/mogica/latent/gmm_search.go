@@ -67,7 +67,7 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 		glance.Starts = 2
 	}
 	starts := f.starts(ctx, rows, size, k, glance)
-	first := run(starts[0])
+	first := run(f.fromPartition(starts[0]))
 	if finite(first.Loop.Value()) {
 		g := f.unpack(first.Next(), k)
 		if costly && (f.isBlurred() || f.clearCut(g)) {
@@ -82,13 +82,13 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 	}
 	if glance.Starts != c.Starts {
 		starts = f.starts(ctx, rows, size, k, c)
-		first = run(starts[0])
+		first = run(f.fromPartition(starts[0]))
 	}
 	field := make([]mixtureRun, len(starts))
 	field[0] = first
-	opt.Each(len(field)-1, func(i int) { field[1+i] = run(starts[1+i]) })
+	opt.Each(len(field)-1, func(i int) { field[1+i] = run(f.fromPartition(starts[1+i])) })
 	if field = slices.DeleteFunc(field, func(r mixtureRun) bool { return !finite(r.Loop.Value()) }); len(field) == 0 {
-		return starts[0], nil
+		return f.fromPartition(starts[0]), nil
 	}
 	winner := race(ctx, field)
 	if !winner.collapsed() && !f.clearCut(winner.borrowed()) {

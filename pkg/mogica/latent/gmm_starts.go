@@ -20,15 +20,12 @@ type partition struct {
 	distance         float64 // the mean squared distance to the nearest centre
 }
 
-// starts returns distinct starts from k-means on the rows, which are a sketch of
-// the given nominal size. The best clustering comes first.
-func (f *mixtureFitter) starts(ctx context.Context, rows kernel.Rows, sketch, k int, c fit.Control) []*gaussians {
-	var starts []*gaussians
-	find := func() []partition { return f.table.partition(ctx, rows, f.scale, k, c) }
-	for _, p := range f.partitions.once(partitionKey{k, sketch, c.Starts, f.scale}, find) {
-		starts = append(starts, f.fromPartition(p))
-	}
-	return starts
+// starts returns distinct partitions of the rows, which are a sketch of the given
+// nominal size. The best comes first.
+func (f *mixtureFitter) starts(ctx context.Context, rows kernel.Rows, sketch, k int, c fit.Control) []partition {
+	return f.partitions.once(partitionKey{k, sketch, c.Starts, f.scale}, func() []partition {
+		return f.table.partition(ctx, rows, f.scale, k, c)
+	})
 }
 
 // partition runs k-means from several seedings. Half stay near their seeds, which keeps them varied.
