@@ -71,6 +71,9 @@ func labView(checkout, target string) (root, page string, err error) {
 	} else if info, err := os.Stat(target); err == nil && !info.IsDir() {
 		root = filepath.Dir(target)
 	}
+	if target == root {
+		return root, "/lab", nil // JupyterLab takes /lab/tree alone for a path that is missing
+	}
 	rel := filepath.ToSlash(strings.TrimPrefix(target, root))
 	return root, (&url.URL{Path: filepath.ToSlash(filepath.Join("/lab/tree", rel))}).EscapedPath(), nil
 }

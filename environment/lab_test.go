@@ -18,7 +18,7 @@ func TestLabView(t *testing.T) {
 	}
 	for _, c := range []struct{ target, root, page string }{
 		{filepath.Join(checkout, "notebooks", "start.ipynb"), checkout, "/lab/tree/notebooks/start.ipynb"},
-		{own, own, "/lab/tree"},
+		{own, own, "/lab"},
 		{notebook, own, "/lab/tree/try%20%231.ipynb"},
 	} {
 		root, page, err := labView(checkout, c.target)
