@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -55,8 +54,7 @@ func test(ctx context.Context, args []string) error {
 	python("Launcher and grader", "tests", jobs)
 	python("Assignments", "course", "check", jobs)
 
-	fmt.Printf("\n%d passed, %d failed\n", count.Passed, count.Failed)
-	if count.Failed > 0 {
+	if !count.Finish() {
 		return errReported
 	}
 	return nil

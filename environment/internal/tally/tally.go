@@ -11,7 +11,8 @@ import (
 
 // A Count adds up the results of several suites.
 type Count struct {
-	Passed, Failed int
+	passed int
+	failed []string // what failed, a line for each
 
 	out  io.Writer
 	held map[test]string // output of the Go tests still running
@@ -26,7 +27,7 @@ func New(out io.Writer) *Count { return &Count{out: out, held: map[test]string{}
 // or Verdict. A suite that breaks down, or tests nothing, counts as a failure.
 func (c *Count) Suite(name string, read func(line string), run func(io.Writer) error) {
 	c.printf("\n== %s\n", name)
-	start, passed, failed := time.Now(), c.Passed, c.Failed
+	start, passed, failed := time.Now(), c.passed, len(c.failed)
 	r, w := io.Pipe()
 	go func() { w.CloseWithError(run(w)) }()
 	lines := bufio.NewReader(r)
@@ -37,13 +38,24 @@ func (c *Count) Suite(name string, read func(line string), run func(io.Writer) e
 		read(line)
 	}
 	switch {
-	case c.Failed > failed:
+	case len(c.failed) > failed:
 	case err != io.EOF:
 		c.Verdict(fmt.Sprintf("FAIL  %s: %v\n", name, err))
-	case c.Passed == passed:
+	case c.passed == passed:
 		c.Verdict(fmt.Sprintf("FAIL  %s: nothing ran\n", name))
 	}
 	c.printf("== %s took %.0f s\n", name, time.Since(start).Seconds())
+}
+
+// Finish names what failed, since its details may be far above, and shows the
+// totals. It reports whether everything passed.
+func (c *Count) Finish() bool {
+	c.printf("\n")
+	for _, name := range c.failed {
+		c.printf("Failed: %s\n", name)
+	}
+	c.printf("%d passed, %d failed\n", c.passed, len(c.failed))
+	return len(c.failed) == 0
 }
 
 // Verdict shows a line, and counts it if it starts with "ok" or "FAIL".
@@ -51,9 +63,9 @@ func (c *Count) Verdict(line string) {
 	c.printf("%s", line)
 	switch {
 	case strings.HasPrefix(line, "ok "):
-		c.Passed++
+		c.passed++
 	case strings.HasPrefix(line, "FAIL "):
-		c.Failed++
+		c.failed = append(c.failed, strings.TrimSpace(strings.TrimPrefix(line, "FAIL")))
 	}
 }
 
@@ -78,7 +90,7 @@ func (c *Count) GoTest(line string) {
 	case "pass", "skip":
 		delete(c.held, e.test)
 		if e.Action == "pass" && topLevel {
-			c.Passed++
+			c.passed++
 		} else if e.Action == "pass" && e.Test == "" {
 			c.printf("ok    %5.1f s  %s\n", e.Elapsed, e.Package)
 		}
@@ -89,7 +101,7 @@ func (c *Count) GoTest(line string) {
 
 func (c *Count) showFailure(t test, topLevel bool) {
 	if topLevel {
-		c.Failed++
+		c.failed = append(c.failed, t.Test+" in "+t.Package)
 	}
 	for held, output := range c.held {
 		// A package that crashed or timed out leaves tests that never ended.

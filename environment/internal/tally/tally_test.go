@@ -2,6 +2,7 @@ package tally
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -25,6 +26,7 @@ func TestSuite(t *testing.T) {
 	}{
 		"passes":      {true, subtest + pass, nil, 1, 0, ""},
 		"failure":     {true, pass + said + fail + crash, exit, 1, 1, "the reason"},
+		"recap":       {true, fail, exit, 0, 1, "Failed: TestB in p\n"},
 		"crash":       {true, pass + said + crash, exit, 1, 1, "the reason"},
 		"nothing ran": {true, "", nil, 0, 1, "nothing ran"},
 		"verdicts":    {false, "ok  a\nFAIL  b\n      FAIL detail\n", exit, 1, 1, "detail"},
@@ -40,8 +42,10 @@ func TestSuite(t *testing.T) {
 			_, err := io.WriteString(w, c.lines)
 			return errors.Join(err, c.err)
 		})
-		if count.Passed != c.passed || count.Failed != c.failed || !strings.Contains(out.String(), c.shows) {
-			t.Errorf("%s: %d passed, %d failed, and it showed:\n%s", name, count.Passed, count.Failed, &out)
+		ok := count.Finish()
+		shown, totals := out.String(), fmt.Sprintf("\n%d passed, %d failed\n", c.passed, c.failed)
+		if ok != (c.failed == 0) || !strings.HasSuffix(shown, totals) || !strings.Contains(shown, c.shows) {
+			t.Errorf("%s: Finish gave %v, and it showed:\n%s", name, ok, shown)
 		}
 	}
 }
