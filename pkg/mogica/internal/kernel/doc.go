@@ -7,8 +7,9 @@
 //
 // [RowsOf] and [View] turn a matrix into [Data], [Data.Each] visits its blocks
 // in parallel, and [Mul], [Outer], [Exp] and [Log] work on one block.
-// [Mixture] is the fused loop of every Gaussian mixture. Results do not depend
-// on GOMAXPROCS. Mismatched lengths are programming errors, and panic.
+// [Mixture] is the fused loop of any Gaussian mixture, [Tree] and [Factorial] are
+// cheaper ones for independent sources, and [Pointwise] serves a single sample.
+// Results do not depend on GOMAXPROCS. Mismatched lengths are programming errors, and panic.
 //
 // The innermost loops exist for AVX-512, AVX2 and in Go. The assembly comes from
 // the generator in _asm, whose package comment says how to add a loop.
