@@ -44,16 +44,19 @@ func (r Result) pauses(deviations []float64) []int {
 func (r Result) quietest(deviations []float64) kernel.Rows {
 	const most = 48
 	windows := min(r.Rows.N/window, most)
-	best, least := 0, math.Inf(1)
+	best, least, scales := 0, math.Inf(1), slices.Repeat([]float64{1}, r.Rows.M)
+	floats.Div(scales, deviations)
 	for k := range windows {
 		var power, weight float64
 		lo := k * (r.Rows.N - window) / (windows - 1)
-		for t := lo; t < lo+window; t += 3 {
+		for t := lo; t < lo+window; t += 4 {
+			var square float64
 			for j, v := range r.Rows.Row(t) {
-				u := (v - r.Frame.Mean[j]) / deviations[j]
-				power += r.Rows.Weight(t) * u * u
+				u := (v - r.Frame.Mean[j]) * scales[j]
+				square += u * u
 			}
-			weight += r.Rows.Weight(t)
+			w := r.Rows.Weight(t)
+			power, weight = power+w*square, weight+w
 		}
 		if power < least*weight {
 			best, least = lo, power/weight
