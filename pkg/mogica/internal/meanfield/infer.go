@@ -18,6 +18,7 @@ type state struct {
 	pool                          []float64 // two rows
 	temp, logProb                 []float64 // one row each
 	start                         int       // the index of the first sample
+	resumed                       bool      // the sites come from an earlier pass
 	particles, solver             []float64
 }
 
@@ -64,8 +65,12 @@ func (e *Engine) infer(s *state, sums, weights []float64) {
 		e.factorial.infer(s, sums, weights)
 		return
 	}
-	for range e.Sweeps {
-		if e.condition(s, e.gaussian); e.Method == Pooled {
+	for sweep := range e.Sweeps {
+		by := e.gaussian
+		if sweep == 0 && !s.resumed {
+			by = e.leader // which is exact until the sites have moved apart
+		}
+		if e.condition(s, by); e.Method == Pooled {
 			e.moveTogether(s)
 		} else {
 			e.moveEach(s)

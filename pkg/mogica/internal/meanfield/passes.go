@@ -145,7 +145,7 @@ func (e *Engine) Expect(ctx context.Context, data *kernel.Data, memory *Memory) 
 				copy(r, s.r)
 				copy(c, s.c)
 			}
-			s.r, s.c = r, c
+			s.r, s.c, s.resumed = r, c, warm
 		}
 		e.infer(&s, byPrior, b.Weights)
 		score[0] += floats.Dot(s.logProb, b.Weights)
