@@ -67,6 +67,11 @@ func (s shape) diag(j int) int {
 	return j
 }
 
+// lower returns row j of a root, as far as the diagonal.
+func (s shape) lower(root []float64, j int) []float64 {
+	return root[j*(s.size()/s.m) : s.diag(j)+1]
+}
+
 // addOuter adds alpha·(abᵀ + baᵀ)/2 to dst.
 func (s shape) addOuter(dst []float64, alpha float64, a, b []float64) {
 	a, b = a[:s.m], b[:s.m]

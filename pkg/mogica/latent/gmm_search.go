@@ -47,10 +47,7 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 	size := min(t.N, max(2048, k*(64+4*f.size()/f.m)))
 	rows := t.sketch(size, f.scale, fit.Rand(c.Seed, 0))
 	if mayTrap && k > 1 {
-		if trap = f.padding(rows, k); trap == nil {
-			trap = f.stray(rows, k)
-		}
-		if trap != nil {
+		if trap = f.evidentTrap(rows, k); trap != nil {
 			return nil, trap
 		}
 	}
@@ -90,14 +87,20 @@ func (f *mixtureFitter) search(ctx context.Context, all *sample, k int, c fit.Co
 	if field = slices.DeleteFunc(field, func(r mixtureRun) bool { return !finite(r.Loop.Value()) }); len(field) == 0 {
 		return f.fromPartition(starts[0]), nil
 	}
-	winner := race(ctx, field)
-	if !winner.collapsed() && !f.clearCut(winner.borrowed()) {
-		winner = f.improve(ctx, winner, run, fit.Rand(c.Seed, -2))
-	}
+	best = f.champion(ctx, field, run, c.Seed)
 	for i := 0; i < len(field) && trap == nil && mayTrap; i++ {
 		trap = f.trap(field[i].borrowed())
 	}
-	return winner.gaussians(), trap
+	return best, trap
+}
+
+// champion returns the winner of a race, or something better that moves from it reach.
+func (f *mixtureFitter) champion(ctx context.Context, field []mixtureRun, run func(*gaussians) mixtureRun, seed uint64) *gaussians {
+	winner := race(ctx, field)
+	if !winner.collapsed() && !f.clearCut(winner.borrowed()) {
+		winner = f.improve(ctx, winner, run, fit.Rand(seed, -2))
+	}
+	return winner.gaussians()
 }
 
 // race returns the best of the runs, converged.

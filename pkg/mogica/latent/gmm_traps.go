@@ -23,6 +23,14 @@ const (
 	paddingShare = 0.01 // of the rows
 )
 
+// evidentTrap returns a trap that shows before any mixture is fitted, if there is one.
+func (f *mixtureFitter) evidentTrap(sketch kernel.Rows, k int) []float64 {
+	if point := f.padding(sketch, k); point != nil {
+		return point
+	}
+	return f.stray(sketch, k)
+}
+
 // padding returns the row that makes up a good part of the table, if no other
 // is repeated nearly as often. The sketch nominates it.
 func (f *mixtureFitter) padding(sketch kernel.Rows, k int) []float64 {
