@@ -6,6 +6,7 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/blur"
 	"github.com/mogica/mogica/pkg/mogica/internal/kernel"
 	"github.com/mogica/mogica/pkg/mogica/internal/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/square"
 )
 
 // Expert is one factor p_i of the density. Its methods work on one row u.
@@ -20,21 +21,21 @@ type Expert interface {
 	Outline() (centre, stiffness float64)
 }
 
-type mixtureExpert struct{ *blur.Mixture }
+type mixtureExpert struct {
+	*blur.Mixture
+	slope func(u, scratch []float64)
+}
 
 // Mixtures returns mixtures of Gaussians as experts.
 func Mixtures(mixtures []scalar.Mixture) []Expert {
-	experts := make([]Expert, len(mixtures))
+	experts, density := make([]Expert, len(mixtures)), square.Density(nil, mixtures)
 	for i, m := range mixtures {
-		experts[i] = mixtureExpert{blur.NewMixture(m)}
+		experts[i] = mixtureExpert{blur.NewMixture(m), density.Slope(i)}
 	}
 	return experts
 }
 
-func (e mixtureExpert) Slope(u, scratch []float64) {
-	e.Blur(scratch, u, kernel.Zeros())
-	copy(u, blur.Result(scratch).Slope())
-}
+func (e mixtureExpert) Slope(u, scratch []float64) { e.slope(u, scratch) }
 
 func (e mixtureExpert) AddLog(dst, u, scratch []float64) {
 	e.Blur(scratch, u, kernel.Zeros())

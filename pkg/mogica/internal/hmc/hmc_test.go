@@ -134,3 +134,19 @@ func TestGradientsMatchTheExactSum(t *testing.T) {
 		}
 	}
 }
+
+func TestAMixtureExpertsSlopeMatchesFiniteDifferences(t *testing.T) {
+	mixtures := []scalar.Mixture{
+		firstPrior, scalar.Centred([]float64{1, 0}, []float64{2, 1}),
+		{Weights: []float64{0.3, 0.7}, Means: []float64{-1, 2}, Variances: []float64{0.1, 1}},
+	}
+	for i, e := range Mixtures(mixtures) {
+		at, slopes := floats.Span(kernel.NewBlock(1), -40, 40), floats.Span(kernel.NewBlock(1), -40, 40)
+		e.Slope(slopes, kernel.NewBlock(e.Rows()))
+		for lane, u := range at {
+			if want := (mixtures[i].LogProb(u+1e-5) - mixtures[i].LogProb(u-1e-5)) / 2e-5; !(math.Abs(slopes[lane]-want) < 1e-6) {
+				t.Fatalf("mixture %d has the slope %g at %g, want %g", i, slopes[lane], u, want)
+			}
+		}
+	}
+}

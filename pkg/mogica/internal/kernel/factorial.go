@@ -96,6 +96,25 @@ func newSource(terms []float64) source {
 	return s
 }
 
+func (s *source) add(y, weights, logProb, product, spare []float64) {
+	if s.centred {
+		addCentred(y, s.terms, weights, logProb, product, spare)
+	} else {
+		addSource(y, s.terms, weights, logProb, product)
+	}
+}
+
+// Slope returns a function that replaces the row y by the slope of ln p_i there.
+// It needs a row of scratch memory for each component, and one more.
+func (f Factorial) Slope(i int) func(y, scratch []float64) {
+	s := newSource(f.Sources[i])
+	return func(y, scratch []float64) {
+		unused := Carve(&scratch, 2)
+		clear(unused)
+		s.add(y, ones, Row(unused, 0), Row(unused, 1), scratch)
+	}
+}
+
 // addSources fills the row logProb, and replaces y by the weighted slopes of ln p_i.
 // The sources share one logarithm, unless their product might overflow.
 func addSources(sources []source, logProb, y, weights, scratch []float64) {
@@ -104,11 +123,7 @@ func addSources(sources []source, logProb, y, weights, scratch []float64) {
 	for i := 0; i < len(sources); {
 		copy(product, ones)
 		for bound := 1.0; i < len(sources) && bound < maxProduct; i++ {
-			if s := &sources[i]; s.centred {
-				addCentred(Row(y, i), s.terms, weights, logProb, product, scratch)
-			} else {
-				addSource(Row(y, i), s.terms, weights, logProb, product)
-			}
+			sources[i].add(Row(y, i), weights, logProb, product, scratch)
 			bound *= sources[i].bound
 		}
 		normalise(logProb, product)
