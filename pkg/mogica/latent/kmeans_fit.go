@@ -65,8 +65,7 @@ func FitKMeans(ctx context.Context, x mat.Matrix, o KMeansOptions) (*KMeans, err
 	}
 	if -status.Score <= 1e-5*l.spread || l.spread == 0 {
 		// The loop finds the inertia as a difference, which has lost digits by now.
-		model.status.Score = -model.inertia(t.Rows) / t.total
-		model.status.Trace[len(status.Trace)-1] = model.status.Score
+		model.status.Rescore(-model.inertia(t.Rows) / t.total)
 	}
 	return model, status.Err(ctx)
 }

@@ -39,9 +39,7 @@ func checkComponents(components, ofStart int) error {
 	return nil
 }
 
-var (
-	errEmptyStart = fmt.Errorf("option Start: %w", check.ErrEmpty)
-)
+var errEmptyStart = fmt.Errorf("option Start: %w", check.ErrEmpty)
 
 // rowsFor checks x for a model of m columns. The zero value of a model has none.
 func rowsFor(x mat.Matrix, m int) (kernel.Rows, error) {
