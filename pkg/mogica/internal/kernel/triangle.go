@@ -8,23 +8,29 @@ import "math"
 // Cholesky stores the lower factor of the m×m matrix cov in root. The function
 // pivot is given the variance that the earlier columns leave of column j, and
 // returns the square of the pivot to use.
+//
+// Rounding can leave cov indefinite, and the entries below a tiny pivot would then
+// grow from column to column until they overflow. So none may explain more than
+// is left of its row's variance.
 func Cholesky(root, cov []float64, m int, pivot func(j int, left float64) float64) {
+	const rounding = 1e-12
 	for j := range m {
-		row, left := root[j*m:][:j], cov[j*m+j]
-		for _, v := range row {
-			left -= v * v
-		}
-		root[j*m+j] = math.Sqrt(pivot(j, left))
+		root[j*m+j] = cov[j*m+j] // what is left of the variance, until the pivot takes its place
+	}
+	for j := range m {
+		root[j*m+j] = math.Sqrt(pivot(j, root[j*m+j]))
 		scale := 0.0
 		if root[j*m+j] > 0 {
 			scale = 1 / root[j*m+j]
 		}
 		// The rest of row j holds the products for a moment.
-		dots := root[j*m+j+1 : (j+1)*m]
-		mulVec(dots, root[(j+1)*m:], row, m)
-		for i, dot := range dots {
-			at := (j+1+i)*m + j
-			root[at], dots[i] = (cov[at]-dot)*scale, 0
+		mulVec(root[j*m+j+1:(j+1)*m], root[(j+1)*m:], root[j*m:][:j], m)
+		for i := j + 1; i < m; i++ {
+			entry, left := (cov[i*m+j]-root[j*m+i])*scale, root[i*m+i]
+			if entry*entry > left+rounding*cov[i*m+i] {
+				entry = math.Copysign(math.Sqrt(max(left, 0)), entry)
+			}
+			root[i*m+j], root[j*m+i], root[i*m+i] = entry, 0, left-entry*entry
 		}
 	}
 }
