@@ -83,8 +83,7 @@ func (e *expectation) expect(s *sample) statistics {
 	clear(e.stats.sums)
 	switch {
 	case s.complete.N == 0 || e.addFused(s):
-	case e.density.wide():
-		e.addWide(s.complete, s.centred.TotalWeight())
+	case e.density.wide() && e.addWide(s.complete, s.centred.TotalWeight()):
 	default:
 		e.addDirect(s.complete, exactly)
 	}
@@ -151,25 +150,30 @@ func (e *expectation) addFused(s *sample) bool {
 const negligible = 1e-13
 
 // addWide adds the sums of complete rows with the given total weight. Each
-// component sums only the rows for which it is responsible.
-func (e *expectation) addWide(rows kernel.Rows, total float64) {
+// component sums only the rows for which it is responsible. If that leaves one with
+// so little that the rest would count, it adds nothing and reports false.
+func (e *expectation) addWide(rows kernel.Rows, total float64) bool {
 	d, moments := e.density, kernel.Moments{M: rows.M}
 	k, size := len(d.weights), moments.Len()
 	e.sums = zeroed(e.sums, k*size+1)
-	least := negligible * total / float64(rows.N)
 	job := kernel.Job{Cost: k * moments.Cost(), Scratch: moments.Scratch() * width, Sum: e.sums}
-	e.stats.sums[0] += d.eachDirect(rows, pruning, job, func(w *kernel.Worker, b kernel.Block, p *posterior) {
+	logLikelihood := d.eachDirect(rows, pruning, job, func(w *kernel.Worker, b kernel.Block, p *posterior) {
 		members := rows.Slice(b.Start, b.Start+b.N)
 		for c, weight := range d.weights {
-			members.Weights = kernel.Row(p.resp, c)
-			kernel.Times(members.Weights, members.Weights, b.Weights)
-			moments.Add(part(w.Sum, c, size), members, d.mean(c), weight*least, w.Scratch)
+			moments.Add(part(w.Sum, c, size), members, d.mean(c), kernel.Row(p.resp, c), negligible*weight, w.Scratch)
 		}
 	})
+	for c, weight := range d.weights {
+		if moments.Weight(part(e.sums, c, size)) < 1e8*negligible*weight*total {
+			return false
+		}
+	}
+	e.stats.sums[0] += logLikelihood
 	d.eachMatrix(k, func(c int) {
 		count, first, second := e.stats.of(c)
 		count[0] += moments.Unpack(first, second, part(e.sums, c, size))
 	})
+	return true
 }
 
 // addDirect adds the sums of rows block by block.

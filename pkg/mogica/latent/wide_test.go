@@ -2,6 +2,7 @@ package latent_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -76,6 +77,69 @@ func TestATransposeScoresLikeItsCopy(t *testing.T) {
 			}
 			if !mat.Equal(must(g.Step(flipped, latent.MixtureHold{})).Means(), must(g.Step(x, latent.MixtureHold{})).Means()) {
 				t.Errorf("%d columns with a cell of %v: the steps differ", m, cell)
+			}
+		}
+	}
+}
+
+// unitMixture has equal weights and identity covariances.
+func unitMixture(means *mat.Dense) *latent.GMM {
+	k, m := means.Dims()
+	eye := mat.NewDiagDense(m, slices.Repeat([]float64{1}, m))
+	return must(latent.NewGMM(latent.Full, slices.Repeat([]float64{1 / float64(k)}, k), means, slices.Repeat([]mat.Symmetric{eye}, k)))
+}
+
+func TestRowWeightsDoNotDecideWhichRowsAComponentSums(t *testing.T) {
+	const n, m = 600, 41
+	// Only the last column tells the groups apart for certain, so a distance can stop before it.
+	means := normals(random(1), 2, m)
+	means.Set(1, m-1, 1e6)
+	g := unitMixture(means)
+	x := g.Sample(n, 1)
+	weights := make([]float64, n)
+	for i := range weights {
+		weights[i] = math.Pow(10, float64(i%4))
+	}
+	// A row that is light but far still adds to a variance.
+	x.Set(0, 5, 1e8)
+	weights[0] = 1e-12
+	next, _ := latent.FitGMM(t.Context(), x, latent.GMMOptions{Start: g, Weights: weights, MaxIter: 1, Plain: true})
+	for k, cov := range next.Covariances() {
+		own := slices.Clone(weights)
+		for i, label := range must(g.Predict(x)) {
+			if label != k {
+				own[i] = 0
+			}
+		}
+		for _, j := range []int{5, m - 1} {
+			near(t, "a variance", cov.At(j, j), stat.PopVariance(mat.Col(nil, j, x), own), 1e-8)
+		}
+	}
+}
+
+func TestADistantComponentMovesAsTheTextbookSays(t *testing.T) {
+	const m = 41
+	x, means := normals(random(1), 200, m), mat.NewDense(2, m, nil)
+	means.Set(1, 0, 12)
+	g := unitMixture(means)
+	resp := mat.Col(nil, 1, must(g.Responsibilities(x)))
+	next := must(g.Step(x, latent.MixtureHold{}))
+	near(t, "the weight over its true value", next.Weights()[1]/stat.Mean(resp, nil), 1, 1e-9)
+	near(t, "the mean", next.Means().At(1, 0), stat.Mean(mat.Col(nil, 0, x), resp), 1e-9)
+}
+
+// What is left of such a covariance is rounding, which need not be positive definite.
+func TestAComponentThatJumpsOntoOneRowStaysFinite(t *testing.T) {
+	for _, m := range []int{12, 30, 45} {
+		for seed := range uint64(4) {
+			x, means := normals(random(seed), 2000, m), mat.NewDense(2, m, nil)
+			floats.AddConst(20, x.RawRowView(0))
+			floats.AddConst(35, means.RawRowView(1))
+			next := must(unitMixture(means).Step(x, latent.MixtureHold{}))
+			if size := mat.Norm(next.Covariances()[1], 1); !(size < 1e-9) {
+				t.Errorf("%d columns, seed %d: one row has a covariance of norm %g", m, seed, size)
+			} else if _, err := next.Score(x); err != nil {
+				t.Errorf("%d columns, seed %d: %v", m, seed, err)
 			}
 		}
 	}

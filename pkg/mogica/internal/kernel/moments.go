@@ -62,9 +62,9 @@ func (s Moments) tiles() iter.Seq[tile] {
 	}
 }
 
-// Add adds the samples z = x − centre to the sums, and passes over those whose
-// weight is below least. No weight may be negative.
-func (s Moments) Add(sums []float64, rows Rows, centre []float64, least float64, scratch []float64) {
+// Add adds the samples z = x − centre to the sums, each with its share of its row's
+// weight. It passes over those whose share is least or less. No weight may be negative.
+func (s Moments) Add(sums []float64, rows Rows, centre, shares []float64, least float64, scratch []float64) {
 	first, tiles := s.split(sums)
 	panels := scratch[:panelsFor(s.M)*panelLen]
 	if rows.M != s.M || len(centre) != s.M || rows.N > 0 && len(rows.Data) < (rows.N-1)*rows.Stride+s.M {
@@ -78,17 +78,17 @@ func (s Moments) Add(sums []float64, rows Rows, centre []float64, least float64,
 			weights = rows.Weights[lo:][:len(weights)]
 		}
 		for t, w := range weights {
-			starts[n], roots[n] = (lo+t)*rows.Stride, w
-			if !(w < least) {
+			share := shares[lo+t]
+			starts[n], roots[n] = (lo+t)*rows.Stride, share*w
+			if !(share <= least) {
 				n++
 			}
 		}
 		if n == 0 {
 			continue
 		}
-		if sums[0] += floats.Sum(roots[:n]); rows.Weights != nil {
-			Sqrt(roots[:], roots[:])
-		}
+		sums[0] += floats.Sum(roots[:n])
+		Sqrt(roots[:], roots[:])
 		for j := 0; j < s.M; j += panelColumns {
 			packPanel(panels[j/panelColumns*panelLen:], first[j:], rows.Data[j:], centre[j:min(j+panelColumns, s.M)], roots[:n], starts[:n])
 		}
@@ -98,6 +98,9 @@ func (s Moments) Add(sums []float64, rows Rows, centre []float64, least float64,
 		}
 	}
 }
+
+// Weight returns Σw.
+func (s Moments) Weight(sums []float64) float64 { return sums[0] }
 
 // Unpack adds Σw·z to first and Σw·zzᵀ to the symmetric M×M matrix second, and returns Σw.
 func (s Moments) Unpack(first, second, sums []float64) float64 {
@@ -115,7 +118,7 @@ func (s Moments) Unpack(first, second, sums []float64) float64 {
 			}
 		}
 	}
-	return sums[0]
+	return s.Weight(sums)
 }
 
 // packPanelGo stores roots[t]·(x − centre) as sample t of the panel, for the entries

@@ -15,16 +15,17 @@ func TestMomentsMatchPlainSums(t *testing.T) {
 			for _, n := range []int{1, 5, 128, 150} {
 				// What lies between the rows must not be read.
 				rows := Rows{Data: slices.Repeat([]float64{math.NaN()}, (n-1)*(m+3)+m), N: n, M: m, Stride: m + 3, Weights: make([]float64, n)}
+				shares := make([]float64, n)
 				for i := range n {
 					copy(rows.Row(i), normals(rng, m))
-					rows.Weights[i] = rng.Float64()
+					rows.Weights[i], shares[i] = 2*rng.Float64(), rng.Float64()
 				}
 				centre := normals(rng, m)
 				for _, least := range []float64{0, 0.6} {
-					got, want := make([]float64, 1+m+m*m), plainMoments(rows, centre, least)
+					got, want := make([]float64, 1+m+m*m), plainMoments(rows, centre, shares, least)
 					s := Moments{m}
 					sums := make([]float64, s.Len())
-					s.Add(sums, rows, centre, least, slices.Repeat([]float64{math.NaN()}, s.Scratch()*Width))
+					s.Add(sums, rows, centre, shares, least, slices.Repeat([]float64{math.NaN()}, s.Scratch()*Width))
 					got[0] = s.Unpack(got[1:], got[1+m:], sums)
 					wantClose(t, fmt.Sprint(n, "×", m, " from ", least), got, want, 1e-12)
 				}
@@ -33,11 +34,11 @@ func TestMomentsMatchPlainSums(t *testing.T) {
 	})
 }
 
-func plainMoments(rows Rows, centre []float64, least float64) []float64 {
+func plainMoments(rows Rows, centre, shares []float64, least float64) []float64 {
 	m := rows.M
 	sums := make([]float64, 1+m+m*m)
 	for t, w := range rows.Weights {
-		if w < least {
+		if w *= shares[t]; shares[t] <= least {
 			continue
 		}
 		sums[0] += w

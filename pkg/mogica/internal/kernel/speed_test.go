@@ -56,7 +56,7 @@ func BenchmarkProducts(b *testing.B) {
 		sums, scratch := NewBlock(blocksFor(s.Len())), NewBlock(s.Scratch())
 		run("Moments", func() {
 			for range 2 {
-				s.Add(sums, Rows{Data: x, N: Width, M: n, Stride: n}, w[:n], 0, scratch)
+				s.Add(sums, Rows{Data: x, N: Width, M: n, Stride: n}, w[:n], ones, 0, scratch)
 			}
 		})
 	}
