@@ -50,6 +50,10 @@ func (t *table) iteratedAxes(k int) (values, axes []float64) {
 		vectors, tol := s.basis.mixed(mixes), 2*roundoff*floats.Norm(values, 2)
 		worst := floats.Max(s.extend(values, vectors, s.images.mixed(mixes), tol)[:k])
 		if worst <= tol {
+			// Beside a column in much larger units, the covariance keeps more digits.
+			if slices.ContainsFunc(values[:k], func(v float64) bool { return v > emptyVariance*values[0] && worst > 1e-9*v }) {
+				break
+			}
 			return floats.ScaleTo(values[:k], floats.Sum(t.variance), values[:k]), vectors.flat()[:k*t.M]
 		}
 		// The rate of the early passes about doubles later on.

@@ -129,3 +129,23 @@ func TestWeightsOfLargeDataCountAsRepeats(t *testing.T) {
 	nearMatrix(t, "the variances", column(few.Variances()...), column(many.Variances()[:3]...), 1e-12)
 	nearMatrix(t, "the axes", few.Axes(), many.Axes().Slice(0, 450, 0, 3), 1e-12)
 }
+
+func TestAColumnInOtherUnitsLeavesTheNextAxesExact(t *testing.T) {
+	const n, m = 700, 650
+	x := mapped(factorData(random(1), n, m, 3), func(_, j int, v float64) float64 {
+		if j == 7 {
+			return 1e6 * v
+		}
+		return v
+	})
+	p := must(latent.FitPCA(t.Context(), x, latent.PCAOptions{Components: 2}))
+	// But for the large column, the second axis is the first of what that column leaves unexplained.
+	large := mat.Col(nil, 7, x)
+	for j := range m {
+		values := mat.Col(nil, j, x)
+		_, slope := stat.LinearRegression(large, values, nil, false)
+		x.SetCol(j, floats.AddScaledTo(values, values, -slope, large))
+	}
+	want := must(latent.FitPCA(t.Context(), x, latent.PCAOptions{Components: 1})).Axes()
+	nearMatrix(t, "the second axis", p.Axes().Slice(8, m, 1, 2), want.Slice(8, m, 0, 1), 1e-8)
+}
