@@ -50,14 +50,14 @@ func (f Factorial) LogLikelihood(ctx context.Context, d *Data, gradient []float6
 // throughTransform is LogLikelihood for a view, whose transform it applies to
 // the filters and not to every sample.
 func (f Factorial) throughTransform(ctx context.Context, d *Data, gradient []float64) (float64, error) {
-	plain, n, transform := *d, len(f.Sources), mat.NewDense(d.dim, d.rows.M, d.transform)
-	plain.dim, plain.transform = d.rows.M, nil
+	plain, transform := d.Untransformed()
+	n := len(f.Sources)
 	f.Filters = Product(mat.NewDense(n, d.dim, f.Filters), transform).RawMatrix().Data
 	if gradient == nil {
-		return f.LogLikelihood(ctx, &plain, nil)
+		return f.LogLikelihood(ctx, plain, nil)
 	}
 	sums := make([]float64, len(f.Filters))
-	total, err := f.LogLikelihood(ctx, &plain, sums)
+	total, err := f.LogLikelihood(ctx, plain, sums)
 	copy(gradient, Product(mat.NewDense(n, plain.dim, sums), transform.T()).RawMatrix().Data)
 	return total, err
 }
