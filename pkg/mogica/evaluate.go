@@ -2,7 +2,6 @@ package mogica
 
 import (
 	"errors"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -23,11 +22,7 @@ func (m *model) LogProb(x []float64) float64 {
 		centred[i] = x[i] - mean
 	}
 	kernel.Apply(z, m.frame.Map, centred, nil)
-	logProb := m.engine.logProb(z) + m.frame.LogJacobian
-	if math.IsNaN(logProb) && !floats.HasNaN(x) {
-		return math.Inf(-1) // so far out that squares overflow
-	}
-	return logProb
+	return fit.Vanishing(m.engine.logProb(z)+m.frame.LogJacobian, x)
 }
 
 func (m *model) rows(x mat.Matrix) (kernel.Rows, error) {

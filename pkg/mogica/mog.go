@@ -73,7 +73,7 @@ func (p *MoG) LogProb(s []float64) float64 {
 		}
 		logits[k] = p.heights[k] - square/2
 	}
-	return kernel.LogSumExp(logits)
+	return fit.Vanishing(kernel.LogSumExp(logits), s)
 }
 
 // Rander returns a sampler that draws on src. A nil src is seeded at random.

@@ -132,3 +132,16 @@ func TestBadPriors(t *testing.T) {
 	_, err = sparsePrior(60).Components()
 	refused(t, err, "1.15e+18 terms")
 }
+
+func TestPriorsHaveNoDensityAtInfinity(t *testing.T) {
+	for name, p := range planePriors() {
+		for _, s := range [][]float64{{math.Inf(1), 0}, {math.Inf(-1), math.Inf(-1)}, {1.7e308, -1.7e308}} {
+			if got := p.LogProb(s); !math.IsInf(got, -1) {
+				t.Errorf("%s: LogProb(%v) = %v", name, s, got)
+			}
+		}
+		if got := p.LogProb([]float64{math.NaN(), 0}); !math.IsNaN(got) {
+			t.Errorf("%s: LogProb of NaN = %v", name, got)
+		}
+	}
+}

@@ -19,9 +19,11 @@ func wantEmpty(t *testing.T, what string, err error) {
 	}
 }
 
-func TestEveryMethodOfAnEmptyModelGivesAnError(t *testing.T) {
+// Only LogProb may panic, and every method that can give an error does.
+func TestEveryMethodOfAnEmptyModel(t *testing.T) {
 	given := map[reflect.Type]reflect.Value{
 		reflect.TypeFor[mat.Matrix](): reflect.ValueOf(normals(random(1), 20, 3)),
+		reflect.TypeFor[int]():        reflect.ValueOf(2),
 		reflect.TypeFor[string]():     reflect.ValueOf(filepath.Join(t.TempDir(), "model.json")),
 	}
 	for _, model := range []fmt.Stringer{new(latent.GMM), new(latent.KMeans), new(latent.FA), new(latent.PPCA), new(latent.PCA)} {
@@ -29,8 +31,7 @@ func TestEveryMethodOfAnEmptyModelGivesAnError(t *testing.T) {
 			t.Errorf("%T prints as %q", model, text)
 		}
 		for method, call := range reflect.ValueOf(model).Methods() {
-			results := call.Type().NumOut()
-			if results == 0 || call.Type().Out(results-1) != reflect.TypeFor[error]() || method.Name == "UnmarshalJSON" {
+			if method.Name == "LogProb" || method.Name == "UnmarshalJSON" {
 				continue
 			}
 			var args []reflect.Value
@@ -41,9 +42,19 @@ func TestEveryMethodOfAnEmptyModelGivesAnError(t *testing.T) {
 				}
 				args = append(args, arg)
 			}
-			err, _ := call.Call(args)[results-1].Interface().(error)
-			wantEmpty(t, fmt.Sprintf("%T.%s", model, method.Name), err)
+			results := call.Call(args)
+			if last := results[len(results)-1]; last.Type() == reflect.TypeFor[error]() {
+				err, _ := last.Interface().(error)
+				wantEmpty(t, fmt.Sprintf("%T.%s", model, method.Name), err)
+			}
 		}
+	}
+}
+
+func TestTheTransposeOfANilMatrixIsRefused(t *testing.T) {
+	var x *mat.Dense
+	if _, err := wideMixture(3).Score(x.T()); err == nil || !strings.Contains(err.Error(), "nil or empty") {
+		t.Errorf("the error is %v", err)
 	}
 }
 

@@ -33,10 +33,18 @@ func (f *factors) Mean() []float64 { return slices.Clone(f.mean) }
 func (f *factors) Loadings() *mat.Dense { return matrix(f.loadings, f.k) }
 
 // Covariance returns the covariance of x: W·Wᵀ plus that of the noise.
-func (f *factors) Covariance() *mat.SymDense { return mat.NewSymDense(f.m, f.covariance()) }
+func (f *factors) Covariance() *mat.SymDense {
+	if f.m == 0 {
+		return &mat.SymDense{}
+	}
+	return mat.NewSymDense(f.m, f.covariance())
+}
 
 // PosteriorCovariance returns the covariance of the factors given any whole row.
 func (f *factors) PosteriorCovariance() *mat.SymDense {
+	if f.m == 0 {
+		return &mat.SymDense{}
+	}
 	return mat.NewSymDense(f.k, slices.Clone(f.cov))
 }
 
@@ -69,7 +77,7 @@ func (f *factors) LogProb(x []float64) float64 {
 		v -= floats.Dot(f.row(j), z)
 		distance += v * v * f.precision[j]
 	}
-	return f.logNorm - distance/2
+	return fit.Vanishing(f.logNorm-distance/2, x)
 }
 
 // Score returns the mean log-density of the rows of x.

@@ -100,32 +100,35 @@ func checkedGaussians(family Family, weights []float64, means mat.Matrix) (*gaus
 	return g, nil
 }
 
-// Family returns the constraint on the covariances.
-func (g *GMM) Family() Family { return g.density.family }
-
-// Components returns the number of components.
-func (g *GMM) Components() int { return len(g.density.weights) }
-
-// Dim returns the number of columns that the model takes.
-func (g *GMM) Dim() int {
+// parameters returns the model's own, which are empty in the zero value.
+func (g *GMM) parameters() *gaussians {
 	if g.density == nil {
-		return 0
+		return &gaussians{}
 	}
-	return g.density.m
+	return g.density.gaussians
 }
 
+// Family returns the constraint on the covariances.
+func (g *GMM) Family() Family { return g.parameters().family }
+
+// Components returns the number of components.
+func (g *GMM) Components() int { return len(g.parameters().weights) }
+
+// Dim returns the number of columns that the model takes.
+func (g *GMM) Dim() int { return g.parameters().m }
+
 // Rank returns the dimension of the subspace that the density lives on.
-func (g *GMM) Rank() int { return g.density.rank() }
+func (g *GMM) Rank() int { return g.parameters().rank() }
 
 // Weights returns the components' weights π_k.
-func (g *GMM) Weights() []float64 { return slices.Clone(g.density.weights) }
+func (g *GMM) Weights() []float64 { return slices.Clone(g.parameters().weights) }
 
 // Means returns the components' means, one to a row.
-func (g *GMM) Means() *mat.Dense { return matrix(g.density.means, g.Dim()) }
+func (g *GMM) Means() *mat.Dense { return matrix(g.parameters().means, g.Dim()) }
 
 // Covariances returns a covariance matrix for each component, whatever the family.
 func (g *GMM) Covariances() []*mat.SymDense {
-	d := g.density
+	d := g.parameters()
 	covs := make([]*mat.SymDense, len(d.weights))
 	for k := range covs {
 		covs[k] = d.symmetric(d.square(d.root(k)))
@@ -134,11 +137,14 @@ func (g *GMM) Covariances() []*mat.SymDense {
 }
 
 // Mean returns the mean of the mixture, μ = Σ π_k μ_k.
-func (g *GMM) Mean() []float64 { return g.density.centre() }
+func (g *GMM) Mean() []float64 { return g.parameters().centre() }
 
 // Covariance returns the covariance of the mixture,
 // Σ π_k (Σ_k + (μ_k − μ)(μ_k − μ)ᵀ).
 func (g *GMM) Covariance() *mat.SymDense {
+	if g.Dim() == 0 {
+		return &mat.SymDense{}
+	}
 	d, centre := g.density, g.Mean()
 	total, offset := mat.NewSymDense(d.m, nil), make([]float64, d.m)
 	for k, cov := range g.Covariances() {
@@ -153,7 +159,7 @@ func (g *GMM) Covariance() *mat.SymDense {
 func (g *GMM) Parameters() int {
 	k, r := g.Components(), g.Rank()
 	covariances := [...]int{Full: k * r * (r + 1) / 2, Tied: r * (r + 1) / 2, Diagonal: k * r, Spherical: k, SharedSpherical: 1}
-	return k - 1 + k*r + covariances[g.Family()]
+	return max(k-1, 0) + k*r + covariances[g.Family()]
 }
 
 // ConstantChannels lists the columns that did not vary in the training data.

@@ -11,7 +11,7 @@ import (
 // LogProb returns ln p(x). It panics if x has the wrong length.
 func (g *GMM) LogProb(x []float64) float64 {
 	fit.MustHaveLength(x, g.Dim())
-	return g.density.logProb(x)
+	return fit.Vanishing(g.density.logProb(x), x)
 }
 
 // Score returns the mean log-density of the rows of x.

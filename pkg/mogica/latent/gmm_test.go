@@ -252,3 +252,12 @@ func TestWideMixtureAgreesWithTheTextbook(t *testing.T) {
 		nearMatrix(t, "a new covariance", next.Covariances()[1], wantCovs[1], 1e-9)
 	}
 }
+
+func TestThereIsNoDensityAtInfinity(t *testing.T) {
+	g, f := wideMixture(3), must(latent.NewPPCA(nil, column(1, -1, 1), 0.1))
+	for _, x := range [][]float64{{math.Inf(1), 0, 0}, {math.Inf(1), math.Inf(-1), 1}, {1.7e308, -1.7e308, 1.7e308}} {
+		if a, b := g.LogProb(x), f.LogProb(x); !math.IsInf(a, -1) || !math.IsInf(b, -1) {
+			t.Errorf("LogProb(%v) = %v for a mixture, and %v for pPCA", x, a, b)
+		}
+	}
+}

@@ -113,7 +113,12 @@ func (p *PCA) Dim() int { return len(p.mean) }
 func (p *PCA) Mean() []float64 { return slices.Clone(p.mean) }
 
 // Axes returns the principal axes as the columns of an M×K matrix.
-func (p *PCA) Axes() *mat.Dense { return mat.DenseCopyOf(p.rows().T()) }
+func (p *PCA) Axes() *mat.Dense {
+	if p.Dim() == 0 {
+		return &mat.Dense{}
+	}
+	return mat.DenseCopyOf(p.rows().T())
+}
 
 func (p *PCA) rows() *mat.Dense { return mat.NewDense(p.Components(), p.Dim(), p.axes) }
 

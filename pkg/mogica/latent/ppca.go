@@ -33,7 +33,12 @@ func NewPPCA(mean []float64, loadings mat.Matrix, noiseVariance float64) (*PPCA,
 }
 
 // NoiseVariance returns σ².
-func (p *PPCA) NoiseVariance() float64 { return floats.Max(p.noise) }
+func (p *PPCA) NoiseVariance() float64 {
+	if p.m == 0 {
+		return 0
+	}
+	return floats.Max(p.noise)
+}
 
 // Parameters returns the number of free parameters.
 func (p *PPCA) Parameters() int { return loadingParameters(p.varying(), p.k) + 1 }

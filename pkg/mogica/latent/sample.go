@@ -26,7 +26,7 @@ func newRander(m int, draw drawer, src rand.Source) distmv.Rander {
 // nil. Each batch has its own random stream, so batches can run in parallel.
 func drawRows(n, m int, draw drawer, seed uint64, labels []int) *mat.Dense {
 	const batch = 1024
-	if n <= 0 {
+	if n <= 0 || m == 0 {
 		return &mat.Dense{}
 	}
 	out := make([]float64, n*m)
@@ -79,17 +79,19 @@ func timesLower(x, lower []float64) {
 }
 
 // Rander returns a sampler that draws on src. A nil src is seeded at random.
-func (g *GMM) Rander(src rand.Source) distmv.Rander { return newRander(g.Dim(), g.density.draw, src) }
+func (g *GMM) Rander(src rand.Source) distmv.Rander {
+	return newRander(g.Dim(), g.parameters().draw, src)
+}
 
 // Sample returns n draws as rows.
 func (g *GMM) Sample(n int, seed uint64) *mat.Dense {
-	return drawRows(n, g.Dim(), g.density.draw, seed, nil)
+	return drawRows(n, g.Dim(), g.parameters().draw, seed, nil)
 }
 
 // SampleLabelled is Sample with the component that each row came from.
 func (g *GMM) SampleLabelled(n int, seed uint64) (*mat.Dense, []int) {
 	labels := make([]int, max(n, 0))
-	return drawRows(n, g.Dim(), g.density.draw, seed, labels), labels
+	return drawRows(n, g.Dim(), g.parameters().draw, seed, labels), labels
 }
 
 // mixture returns the Gaussians that the clusters stand for.

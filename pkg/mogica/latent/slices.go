@@ -41,6 +41,9 @@ func zeros(s []float64) []int {
 
 // matrix returns a copy of the row-major values s, with the given number of columns.
 func matrix(s []float64, cols int) *mat.Dense {
+	if cols == 0 {
+		return &mat.Dense{}
+	}
 	return mat.NewDense(len(s)/cols, cols, slices.Clone(s))
 }
 

@@ -14,6 +14,9 @@ import (
 // that they explain.
 func (f *FA) Varimax() *FA {
 	const mostSweeps, settledAngle = 1000, 1e-12
+	if f.m == 0 {
+		return &FA{}
+	}
 	w, lengths := f.Loadings(), make([]float64, f.m)
 	for j := range lengths {
 		if lengths[j] = floats.Norm(f.row(j), 2); lengths[j] > 0 {

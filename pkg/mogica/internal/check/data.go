@@ -46,8 +46,11 @@ func RowsFor(x mat.Matrix, m int) (kernel.Rows, error) {
 
 const transposeHint = "each row must be one sample, so try the transpose, x.T()"
 
-// IsNil reports whether m is nil or a nil pointer.
+// IsNil reports whether m is nil, a nil pointer, or the transpose of either.
 func IsNil(m mat.Matrix) bool {
+	if t, ok := m.(mat.Transpose); ok {
+		return IsNil(t.Matrix)
+	}
 	v := reflect.ValueOf(m)
 	return m == nil || v.Kind() == reflect.Pointer && v.IsNil()
 }

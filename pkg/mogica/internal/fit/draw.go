@@ -2,7 +2,9 @@ package fit
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
@@ -29,6 +31,15 @@ func MustHaveLength(x []float64, n int) {
 	if len(x) != n {
 		panic(fmt.Sprintf("mogica: the slice has length %d, not %d", len(x), n))
 	}
+}
+
+// Vanishing returns the log-density that was computed at x, or −Inf if that is NaN
+// only because x lies so far out that its squares overflow.
+func Vanishing(logProb float64, x []float64) float64 {
+	if math.IsNaN(logProb) && !slices.ContainsFunc(x, math.IsNaN) {
+		return math.Inf(-1)
+	}
+	return logProb
 }
 
 // NewRand returns the random numbers of src. A nil src is seeded at random.
