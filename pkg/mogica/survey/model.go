@@ -130,9 +130,9 @@ func (b *base) logProb(x []float64) float64 {
 	fit.MustHaveLength(x, len(b.frame.Mean))
 	score, err := b.Score(mat.NewDense(1, len(x), x))
 	if err != nil {
-		return math.NaN()
+		score = math.NaN()
 	}
-	return score
+	return fit.Vanishing(score, x)
 }
 
 // describe returns a summary with a title and any further lines of the method's own.
