@@ -59,11 +59,11 @@ func (f *fitting) dispatch(ctx context.Context, p fit.Problem) (fit.Result, erro
 	case f.Method.approximate():
 		return fitApproximately(ctx, p)
 	case !p.HoldPriors:
-		return exact.Fit(ctx, p, nil)
+		return exact.Fit(ctx, p, nil, fitApproximately)
 	case p.Priors != nil:
-		return exact.Fit(ctx, p, exact.Independent(p.Priors))
+		return exact.Fit(ctx, p, exact.Independent(p.Priors), fitApproximately)
 	}
-	return exact.Fit(ctx, p, f.Prior.factored())
+	return exact.Fit(ctx, p, f.Prior.factored(), fitApproximately)
 }
 
 // fitApproximately is the fitter of MeanField and Sampling.

@@ -19,6 +19,7 @@ type task struct {
 	fit.Problem
 	given     Prior   // nil when the prior is learned
 	narrowest float64 // the floor of a learned prior's variances
+	sparing   bool    // the start is a scout's, and the sum is slow
 }
 
 func newTask(p fit.Problem, given Prior) *task {

@@ -29,13 +29,17 @@ const (
 //
 // Several starts race on a subsample. The best distinct optima are compared
 // on more data, the priors grow while the BIC improves, and the winner
-// converges on all the data.
-func Fit(ctx context.Context, p fit.Problem, given Prior) (fit.Result, error) {
+// converges on all the data. With many sparse sources, the scout's fit takes
+// the place of the race.
+func Fit(ctx context.Context, p fit.Problem, given Prior, scout Scout) (fit.Result, error) {
 	t := newTask(p, given)
 	t.MaxIter = cmp.Or(t.MaxIter, defaultMaxIter)
 	t.Tol = cmp.Or(t.Tol, defaultTol)
 	small := t.Data.Subsample(searchSamples * max(4, t.Sources))
-	field := t.starts(small)
+	field := t.scouted(ctx, scout, small)
+	if t.sparing = field != nil; !t.sparing {
+		field = t.starts(small)
+	}
 	if _, err := t.model(field[0]); err != nil {
 		return fit.Result{}, err
 	}

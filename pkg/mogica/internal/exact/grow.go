@@ -31,7 +31,7 @@ func (t *task) grow(ctx context.Context, c candidate, data *kernel.Data) candida
 	}
 	for ctx.Err() == nil {
 		// A few steps show whether a richer model may repay its parameters.
-		hopeful := slices.DeleteFunc(t.climb(ctx, t.enrichments(c, open), data, 8), func(richer candidate) bool {
+		hopeful := slices.DeleteFunc(t.climb(ctx, t.enrichments(ctx, c, open, data), data, 8), func(richer candidate) bool {
 			return !(richer.score-c.score > (richer.charge(n)-c.charge(n))/4)
 		})
 		if len(hopeful) == 0 {
@@ -41,7 +41,7 @@ func (t *task) grow(ctx context.Context, c candidate, data *kernel.Data) candida
 		if !(best.merit(n) > c.merit(n)) {
 			break
 		}
-		if best.shifted == c.shifted {
+		if best.shifted == c.shifted && !t.sparing {
 			open = slices.DeleteFunc(open, func(i int) bool {
 				return !slices.ContainsFunc(hopeful, func(h candidate) bool { return h.priors[i].Len() > c.priors[i].Len() })
 			})
@@ -73,18 +73,22 @@ func (t *task) ladders(c candidate) []candidate {
 }
 
 // enrichments returns c with free means, and with one more component in each of the open sources.
-func (t *task) enrichments(c candidate, open []int) []candidate {
-	var field []candidate
+// Of the latter, a sparing task tries only the few that score best as they stand.
+func (t *task) enrichments(ctx context.Context, c candidate, open []int, data *kernel.Data) []candidate {
+	var field, divisions []candidate
 	if !c.shifted {
 		field = append(field, c)
 		field[0].shifted = true
 	}
 	for _, i := range open {
 		if k := c.priors[i].Len(); k < maxComponents && t.prior(c).Terms()*float64(k+1)/float64(k) <= maxLearnedTerms {
-			field = append(field, c.divided(i)...)
+			divisions = append(divisions, c.divided(i)...)
 		}
 	}
-	return field
+	if t.sparing {
+		divisions = t.promising(ctx, divisions, data, 2)
+	}
+	return append(field, divisions...)
 }
 
 // divided returns copies of c in which source i has its narrowest or its
