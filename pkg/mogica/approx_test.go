@@ -73,6 +73,19 @@ func TestMeanFieldFindsQuietSources(t *testing.T) {
 	near(t, "the worst angle", worstAngle(a, must(mogica.FitML(t.Context(), x, mogica.Options{Sources: d})).Mixing()), 0, 25)
 }
 
+// About one fit in five misses a source at this size, so one of three problems must do.
+func TestMeanFieldFindsCrowdedSources(t *testing.T) {
+	for seed := 10; seed < 13; seed++ {
+		a, x := problem(seed, 10000, 12, 32, synth.Sparse)
+		worst := worstAngle(a, must(mogica.FitML(t.Context(), x, mogica.Options{Sources: 32})).Mixing())
+		if worst < 15 {
+			return
+		}
+		t.Logf("problem %d has a column %.1f° off", seed, worst)
+	}
+	t.Error("every fit missed a source")
+}
+
 func TestMeanFieldFindsFlatSourcesAmongSparseOnes(t *testing.T) {
 	a, x := problem(9, 10000, 8, 16, synth.Sparse, synth.Sparse, synth.Sparse, synth.Bimodal)
 	near(t, "the worst angle", worstAngle(a, must(mogica.FitML(t.Context(), x, mogica.Options{Sources: 16})).Mixing()), 0, 6)

@@ -30,8 +30,9 @@ const (
 
 // Fit fits p_A in three stages. The search takes quick, noisy steps under
 // softened priors until the score stops rising, then looks for flat sources.
-// The repair tries the least useful column in other places. The refinement takes
-// ever smaller steps on large batches, with the most accurate posterior that it can afford.
+// The repair tries columns of even strength, and the least useful column in other
+// places. The refinement takes ever smaller steps on large batches, with the most
+// accurate posterior that it can afford.
 func Fit(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	f := newFitter(p)
 	if err := f.begin(ctx); err != nil {

@@ -27,6 +27,9 @@ func (f *fitter) repair(ctx context.Context) {
 		f.best.scheme, f.best.softness = Scheme{Method: Propagation, Sweeps: 4, Part: 0.6, Reach: 1, Particles: 4}, 0.01
 	}
 	margin, most := max(0.005, f.Tol), max(1, f.Sources/16)
+	if f.tryEven(ctx, margin) {
+		return // the trials below are noisy enough to lose sources again
+	}
 	for tries, losses, count := 0, 0, 1; tries < 2*(f.Sources-f.Data.Dim()) && losses < patience && f.log.Open(ctx); tries += count {
 		trial := f.best.clone()
 		if !trial.moveWeakest(count, losses, f.rng) {
