@@ -16,11 +16,12 @@ import (
 func init() {
 	suite.Register("overcomplete", "Overcomplete models by the exact sum", func(s *suite.Suite) {
 		for _, study := range []overcompleteStudy{
-			{2, 3, false, 0, s.Once}, {2, 4, false, 0.05, s.Once}, {3, 6, false, 0, s.Once}, {4, 8, false, 0, s.LongOnce},
-			{2, 3, true, 0, s.Once}, {2, 4, true, 0.25, s.Once}, {3, 6, true, 0, s.LongOnce}, {4, 8, true, 0, s.LongOnce},
+			{100, 2, 3, false, 0, s.Once}, {100, 2, 4, false, 0.05, s.Once}, {100, 3, 6, false, 0, s.Once}, {100, 4, 8, false, 0, s.LongOnce},
+			{100, 2, 3, true, 0, s.Once}, {100, 2, 4, true, 0.25, s.Once}, {100, 3, 6, true, 0, s.LongOnce}, {100, 4, 8, true, 0, s.LongOnce},
+			{5, 6, 12, true, 0, s.LongOnce},
 		} {
 			prior := map[bool]string{false: "given", true: "learned"}[study.learn]
-			study.register(fmt.Sprintf("FitML, prior %s, 100 problems of %d×%d, N = 10,000", prior, study.m, study.d), study.run)
+			study.register(fmt.Sprintf("FitML, prior %s, %d problems of %d×%d, N = 10,000", prior, study.problems, study.m, study.d), study.run)
 		}
 		s.Case("FitEBM, prior given, 3×5, N = 33,333", overcompleteFitEBM)
 		s.Once("scaling, 2×4, 100,000 to 1,000,000 samples", overcompleteScaling)
@@ -54,6 +55,7 @@ func overcompleteModel(c *suite.Case, seed, m, d int) *mogica.ML {
 
 // overcompleteStudy counts how often a blind fit does as well as one that starts at the truth.
 type overcompleteStudy struct {
+	problems int
 	m, d     int
 	learn    bool
 	goal     float64 // seconds for a fit, or 0
@@ -61,7 +63,7 @@ type overcompleteStudy struct {
 }
 
 func (o overcompleteStudy) run(c *suite.Case) {
-	const problems = 100
+	problems := o.problems
 	var seconds, angles []float64
 	reached := 0
 	for seed := range problems {
@@ -84,7 +86,7 @@ func (o overcompleteStudy) run(c *suite.Case) {
 	}
 	slices.Sort(seconds)
 	slices.Sort(angles)
-	c.Check(reached >= 95, "%d reach the optimum of a start at the true A (goal 95); the worst column's median error is %.2f°", reached, angles[problems/2])
+	c.Check(100*reached >= 95*problems, "%d reach the optimum of a start at the true A (goal 95%%); the worst column's median error is %.2f°", reached, angles[problems/2])
 	timing := fmt.Sprintf("a fit takes %.0f ms at the median and %.0f ms at most", 1e3*seconds[problems/2], 1e3*seconds[problems-1])
 	if o.goal > 0 {
 		timing += fmt.Sprintf(" (goal %.0f ms)", 1e3*o.goal)
