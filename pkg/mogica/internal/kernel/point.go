@@ -18,26 +18,6 @@ func Apply(dst []float64, a *mat.Dense, x, shift []float64) {
 	}
 }
 
-// mulVec sets dst = w·x, where the rows of w are stride apart.
-func mulVec(dst, w, x []float64, stride int) {
-	for ; len(dst) >= 4; dst = dst[4:] {
-		w0, w1, w2, w3 := w[:len(x)], w[stride:][:len(x)], w[2*stride:][:len(x)], w[3*stride:][:len(x)]
-		var a, b, c, d float64
-		for j, v := range x {
-			a, b, c, d = a+w0[j]*v, b+w1[j]*v, c+w2[j]*v, d+w3[j]*v
-		}
-		dst[0], dst[1], dst[2], dst[3] = a, b, c, d
-		w = w[min(4*stride, len(w)):]
-	}
-	for i := range dst {
-		row, sum := w[i*stride:][:len(x)], 0.0
-		for j, v := range x {
-			sum += row[j] * v
-		}
-		dst[i] = sum
-	}
-}
-
 // LogSumExp returns ln Σ exp(logits), and overwrites them.
 func LogSumExp(logits []float64) float64 {
 	top := lower(logits)

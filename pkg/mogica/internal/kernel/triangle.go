@@ -51,16 +51,8 @@ func InvertLower(dst, root []float64, m int, unit float64) {
 			}
 		}
 		for j := i % 4; j < i; j += 4 {
-			addFourRows(row[:j+4], dst[j*m:], m, scale*from[j], scale*from[j+1], scale*from[j+2], scale*from[j+3])
+			addRows(row[:j+4], dst[j*m:], []float64{scale * from[j], scale * from[j+1], scale * from[j+2], scale * from[j+3]}, m)
 		}
 		row[i] = unit / from[i]
-	}
-}
-
-// addFourRows adds to y multiples of four rows that start stride apart.
-func addFourRows(y, rows []float64, stride int, p, q, r, s float64) {
-	a, b, c, d := rows[:len(y)], rows[stride:][:len(y)], rows[2*stride:][:len(y)], rows[3*stride:][:len(y)]
-	for t := range y {
-		y[t] += p*a[t] + q*b[t] + (r*c[t] + s*d[t])
 	}
 }

@@ -9,9 +9,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-func TestTrianglesMatchGonum(t *testing.T) {
+func TestTrianglesMatchGonum(t *testing.T) { onEveryPath(t, trianglesMatchGonum) }
+
+func trianglesMatchGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(10, 1))
-	for _, m := range productSizes {
+	for _, m := range append([]int{64, 75}, productSizes...) {
 		cov := randomSPD(rng, m)
 		var chol mat.Cholesky
 		var lower, inverse mat.TriDense
