@@ -52,6 +52,9 @@ func Ensure(ctx context.Context, w *workspace.Workspace) (*Installation, error) 
 	}
 	// Jupyter reads and writes only these places, never the user's own settings.
 	settings := filepath.Join(w.Cache, "settings")
+	if err := os.MkdirAll(settings, 0o700); err != nil { // IPython warns at each start until it exists
+		return nil, err
+	}
 	j.env = append(j.env,
 		"PATH="+j.Bin+string(os.PathListSeparator)+os.Getenv("PATH"),
 		"PYTHONPATH="+w.Path("environment", "python"),
