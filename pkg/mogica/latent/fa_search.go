@@ -89,7 +89,7 @@ func (c *correlation) spentOnOneColumn(ctx context.Context, noise []float64, opt
 		runs[i] = em.NewLoop(c.step(roughLoadings), start, options)
 		runs[i].Advance(ctx, 2)
 	})
-	slices.SortStableFunc(runs, func(a, b *em.Loop) int { return cmp.Compare(b.Value(), a.Value()) })
+	opt.Rank(runs)
 	return runs
 }
 

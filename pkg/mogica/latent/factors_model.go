@@ -127,9 +127,6 @@ func (f *factors) Transform(x mat.Matrix) (*mat.Dense, error) {
 
 // Reconstruct returns μ + W·z for each row z of scores.
 func (f *factors) Reconstruct(scores mat.Matrix) (*mat.Dense, error) {
-	if f.m == 0 {
-		return nil, check.ErrEmpty
-	}
 	return affine(scores, nil, f.Loadings(), f.mean)
 }
 

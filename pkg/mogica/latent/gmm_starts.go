@@ -43,7 +43,7 @@ func (t *table) partition(ctx context.Context, rows kernel.Rows, scale []float64
 			runs[i].Advance(ctx, 1)
 		}
 	})
-	sortClusterings(runs)
+	opt.Rank(runs)
 	runs[0] = clusterer.improve(ctx, runs[0], fit.Rand(c.Seed, 1+len(runs)))
 	var found []partition
 	for _, run := range slices.CompactFunc(runs, func(a, b clustering) bool { return math.Abs(a.Value()-b.Value()) < 1e-4 }) {

@@ -1,7 +1,6 @@
 package latent
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -81,20 +80,16 @@ func (c *clusterer) race(ctx context.Context, field []clustering, steps int, rng
 	if better := c.improve(ctx, best, rng); better != best {
 		field = append(field, better)
 	}
-	sortClusterings(field)
+	opt.Rank(field)
 	// Single moves are scalar work, so only small problems get them.
 	const budget = 20_000
 	if sweep := c.data.N() * c.k * c.data.Dim(); sweep <= budget {
 		for i, run := range field[:min(len(field), 1+budget/4/sweep)] {
 			field[i] = c.from(run.transferred(), true)
 		}
-		sortClusterings(field)
+		opt.Rank(field)
 	}
 	return field
-}
-
-func sortClusterings(runs []clustering) {
-	slices.SortStableFunc(runs, func(a, b clustering) int { return cmp.Compare(b.Value(), a.Value()) })
 }
 
 // improve escapes the optima in which two centres share one group while another

@@ -149,9 +149,6 @@ func (p *PCA) Transform(x mat.Matrix) (*mat.Dense, error) {
 // Whiten returns the scores divided by their standard deviations. An axis that
 // the data did not fill gets scores of 0.
 func (p *PCA) Whiten(x mat.Matrix) (*mat.Dense, error) {
-	if p.Dim() == 0 {
-		return nil, check.ErrEmpty
-	}
 	scaled := matrix(p.axes, p.Dim())
 	for i, v := range p.variances {
 		if v > emptyVariance*floats.Max(p.variances) {
@@ -166,9 +163,6 @@ func (p *PCA) Whiten(x mat.Matrix) (*mat.Dense, error) {
 // Reconstruct returns the points that have the given scores. After Transform,
 // that is the orthogonal projection onto the principal subspace.
 func (p *PCA) Reconstruct(scores mat.Matrix) (*mat.Dense, error) {
-	if p.Dim() == 0 {
-		return nil, check.ErrEmpty
-	}
 	return affine(scores, nil, p.Axes(), p.mean)
 }
 

@@ -11,9 +11,8 @@ import (
 // does not change anything that it points to.
 type Problem struct {
 	Control
-	// Data has R ≤ Sources entries in a sample and unit covariance. It is packed
-	// unless the engine works from batches.
-	// Its mean is zero unless the caller holds the model's mean elsewhere.
+	// Data has R ≤ Sources entries in a sample and unit covariance. It is packed only
+	// for the exact sum. Its mean is zero unless the caller holds the model's mean elsewhere.
 	Data    *kernel.Data
 	Sources int
 	// Filter selects the energy-based model p_W. Otherwise the model is p_A.

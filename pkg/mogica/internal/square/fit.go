@@ -173,7 +173,7 @@ func (f *fitter) withHeldPriors(ctx context.Context, start *mat.Dense) (*model, 
 
 // scored completes a status with the exact likelihood of m, at which the trace ends.
 func (f *fitter) scored(m *model, status fit.Status) fit.Status {
-	logProb, _ := Evaluate(context.Background(), f.all.stored, f.all.ofStored(m.w), m.priors, nil) // cannot be cancelled
+	logProb, _ := Evaluate(context.Background(), f.all.data, m.w, m.priors, nil) // cannot be cancelled
 	logDet, _ := mat.LogDet(m.w)
 	if len(status.Trace) == 0 {
 		status.Trace = []float64{0}
