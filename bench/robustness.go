@@ -56,11 +56,15 @@ func robustnessStudy(s *suite.Suite, set robustness.Set) {
 			t.checkCoverage(c)
 		})
 	}
-	for _, source := range set.Sources {
-		kind(source.Name+" sources", func(o robustness.Outcome) bool { return o.Source.Name == source.Name })
+	for _, g := range set.Groups {
+		for _, source := range g.Sources {
+			kind(source.Name+" sources", func(o robustness.Outcome) bool { return o.Source.Name == source.Name })
+		}
 	}
-	for _, fault := range set.Faults {
-		kind("recorder: "+fault.Name, func(o robustness.Outcome) bool { return o.Fault.Name == fault.Name })
+	for _, g := range set.Groups {
+		for _, fault := range g.Faults {
+			kind("recorder: "+fault.Name, func(o robustness.Outcome) bool { return o.Fault.Name == fault.Name })
+		}
 	}
 }
 

@@ -2,5 +2,5 @@
 // a default fit of each. A problem crosses a kind of source with a fault of the
 // recorder and a size, and depends only on their names.
 //
-// To add a set of kinds, write a file like development.go and list its Set in Sets.
+// To add a set of kinds, write a file like tuned.go and list its Set in Sets.
 package robustness

@@ -33,28 +33,40 @@ type Fault struct {
 	SpoilsOrder bool
 }
 
-// Set is a group of kinds that are crossed with each other, and reported together.
+// Set is kinds that are reported together.
 type Set struct {
-	Name    string
+	Name   string
+	Groups []Group
+}
+
+// Group is kinds that are crossed with each other.
+type Group struct {
 	Sources []Source
 	Faults  []Fault
 }
 
 // Sets returns the sets of the study.
-func Sets() []Set { return []Set{development, heldOut, supplementary, final} }
+func Sets() []Set { return []Set{tuned} }
 
 // Large is the number of rows from which each problem has a target of its own.
 const Large = 1000
 
-// Problems crosses the set's sources with its faults. Each pair gets every size
+// Problems crosses each group's sources with its faults. Each pair gets every size
 // if all is set. Otherwise it gets one small size and two large ones in
 // rotation, and one pair in eight gets 100,000 rows too.
-func (s Set) Problems(all bool) []Problem {
+func (s Set) Problems(all bool) (problems []Problem) {
+	for _, g := range s.Groups {
+		problems = append(problems, g.problems(all)...)
+	}
+	return problems
+}
+
+func (g Group) problems(all bool) []Problem {
 	sizes := []int{50, 150, 400, 1000, 3000, 10_000, 100_000}
 	channels := []int{2, 3, 4, 4, 6, 8, 3}
 	var problems []Problem
-	for i, source := range s.Sources {
-		for j, fault := range s.Faults {
+	for i, source := range g.Sources {
+		for j, fault := range g.Faults {
 			for k, rows := range sizes {
 				turn := (i + j) % 3
 				if all || k == turn || k/3 == 1 && k%3 != turn || k == 6 && (i+3*j)%8 == 0 {

@@ -7,11 +7,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// slice pairs each source with three faults in rotation, so that every kind of each appears.
-func slice(set Set) (problems []Problem) {
-	for i, source := range set.Sources {
+// slice pairs each source with three faults in rotation, so that every kind in the group appears.
+func slice(g Group) (problems []Problem) {
+	for i, source := range g.Sources {
 		for k := range 3 {
-			problems = append(problems, Problem{source, set.Faults[(i+4*k)%len(set.Faults)], 5000, 3})
+			problems = append(problems, Problem{source, g.Faults[(i+4*k)%len(g.Faults)], 5000, 3})
 		}
 	}
 	return problems
@@ -20,7 +20,7 @@ func slice(set Set) (problems []Problem) {
 // With no peers to compare with, the goal is 20 dB wherever the model holds. Stated errors are tested everywhere.
 func TestDefaultFitsOfASlice(t *testing.T) {
 	var covered, directions int
-	for _, p := range slice(development) {
+	for _, p := range slice(tuned.Groups[0]) {
 		o := p.Fit(t.Context(), p.Record())
 		covered, directions = covered+o.Covered(), directions+p.Channels
 		separable := !p.Source.Unidentifiable && !p.Fault.Biases && (!p.Source.NeedsOrder || !p.Fault.SpoilsOrder)
@@ -34,7 +34,7 @@ func TestDefaultFitsOfASlice(t *testing.T) {
 }
 
 func TestSeparationOfARotation(t *testing.T) {
-	r := Problem{development.Sources[0], development.Faults[0], 100_000, 2}.Record()
+	r := Problem{tuned.Groups[0].Sources[0], tuned.Groups[0].Faults[0], 100_000, 2}.Record()
 	sin, cos := math.Sincos(math.Atan(0.1))
 	var turned mat.Dense
 	turned.Mul(r.Mixing, mat.NewDense(2, 2, []float64{cos, -sin, sin, cos}))
