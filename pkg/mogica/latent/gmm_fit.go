@@ -28,8 +28,8 @@ type GMMOptions struct {
 	MaxIter    int     // 0 means 5000
 	Tol        float64 // what Score may still have to gain when the fit stops; 0 means 1e-7
 	// MinVariance is the least variance of a component, as a share of each
-	// column's variance. Zero means 1e-14, which only keeps densities finite.
-	// About 1e-3 scores new rows better if some columns are discrete.
+	// column's variance, fill values such as 1e20 apart. Zero means 1e-14, which only keeps
+	// densities finite. About 1e-3 scores new rows better if some columns are discrete.
 	MinVariance float64
 	// Plain turns acceleration off, so that the iterates are those of Step.
 	Plain bool

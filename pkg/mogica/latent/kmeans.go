@@ -102,9 +102,9 @@ func (c *KMeans) Step(x mat.Matrix) (*KMeans, error) {
 	if err = cmp.Or(errShape, err); err != nil {
 		return nil, err
 	}
-	next, shares, err := kmeans.Step(t, c.centres)
-	if err != nil {
+	next := &KMeans{channels: c.channels, m: c.m, centres: make([]float64, len(c.centres)), shares: make([]float64, len(c.shares))}
+	if err := check.Result(kmeans.Step(t, next.centres, next.shares, c.centres, nil), t.Rows); err != nil {
 		return nil, err
 	}
-	return &KMeans{channels: c.channels, m: c.m, centres: next, shares: shares}, nil
+	return next, nil
 }

@@ -20,7 +20,8 @@ import (
 type Fitter struct {
 	gaussian.Shape
 	table       *table.Table
-	scale       []float64 // the unit of each column in the vector of parameters
+	origin      []float64 // the zero of each column in the vector of parameters
+	scale       []float64 // and its unit
 	Floors      []float64 // the least variance of each column, or 0 if it is ignored
 	least       []float64 // what EM keeps to: the floors, or higher ones in a search of discrete columns
 	rows        float64   // how many independent ones the table has
@@ -41,7 +42,16 @@ func NewFitter(t *table.Table, family gaussian.Family, minVariance float64) (*Fi
 		return nil, table.ErrConstant
 	}
 	f := &Fitter{Shape: gaussian.Shape{Family: family, M: t.M}, table: t, rows: float64(t.N)}
-	f.scale, f.Floors = t.Bounds(family.Spherical(), cmp.Or(minVariance, defaultMinVariance))
+	bulk := t.Winsorised()
+	f.origin = t.Mean
+	f.scale, _ = t.Bounds(family.Spherical(), 0)
+	_, f.Floors = bulk.Bounds(family.Spherical(), cmp.Or(minVariance, defaultMinVariance))
+	if bulk != t { // a mean must then be packed exactly, since its last bit can be wider than its component
+		f.origin = make([]float64, t.M)
+		for j, s := range f.scale {
+			f.scale[j] = math.Ldexp(1, math.Ilogb(s))
+		}
+	}
 	if family.Dense() && t.Cov != nil {
 		f.ignoreDependent()
 	}
@@ -57,7 +67,7 @@ func (f *Fitter) ignoreDependent() {
 	root, kept := f.independent(doubtful)
 	if len(kept) < m-len(f.table.Constant()) {
 		root, kept = f.independent(certain)
-		frame, err := whiten.Data(f.table.Rows, 0)
+		frame, err := whiten.Data(f.table.Winsorised().Rows, 0)
 		for share := 10 * certain; err == nil && len(kept) > frame.Rank && share < doubtful; share *= 10 {
 			root, kept = f.independent(share)
 		}
@@ -90,7 +100,7 @@ func (f *Fitter) ignoreDependent() {
 // independent returns the columns of which the earlier ones leave more than the
 // given share of the variance, and the root of the covariance that ignores the rest.
 func (f *Fitter) independent(share float64) (root []float64, kept []int) {
-	m, cov := f.M, f.table.Cov
+	m, cov := f.M, f.table.Winsorised().Cov
 	root = make([]float64, m*m)
 	linalg.Cholesky(root, cov, m, func(j int, left float64) float64 {
 		if f.Floors[j] > 0 && left > share*cov[j*m+j] {

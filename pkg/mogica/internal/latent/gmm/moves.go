@@ -18,6 +18,9 @@ import (
 func (s searcher) moves(ctx context.Context) []opt.Move[run] {
 	restart := s.restarts()
 	var moves []opt.Move[run]
+	if s.k > 1 && s.table.Winsorised() != s.table {
+		moves = append(moves, s.winsorisedRestart(ctx))
+	}
 	if restart && s.Family.Dense() {
 		moves = append(moves, s.changeMetric(ctx))
 	}
@@ -32,6 +35,33 @@ func (s searcher) moves(ctx context.Context) []opt.Move[run] {
 
 // restarts reports whether they can help. With very few rows for each covariance, they find only spurious optima.
 func (s searcher) restarts() bool { return s.k > 1 && s.M > 1 && !s.Wide() && s.rows.N >= 3*s.k*s.M }
+
+// winsorisedRestart finds the groups in a column with fill values, beside which its other values
+// all look equal to k-means. It searches the winsorised table, and gives each mean the fill values of its nearest row.
+func (s searcher) winsorisedRestart(ctx context.Context) opt.Move[run] {
+	return opt.Move[run]{Tries: 1, Try: func(best run, _ opt.Attempt) (run, opt.Outcome) {
+		t := s.table.Winsorised()
+		f, err := NewFitter(t, s.Family, 0)
+		if err != nil {
+			return best, opt.Exhausted
+		}
+		g := f.rounded(t.Resolutions()).searcher(gaussian.NewSample(t, t.Rows, s.Family, s.k), s.k, s.seed).search(ctx, 0)
+		d, offset, distances := gaussian.NewDensity(g), make([]float64, t.M), make([]float64, t.N)
+		for k := range s.k {
+			for i := range distances {
+				distances[i] = d.SquaredLength(k, floats.SubTo(offset, t.Row(i), g.Mean(k)))
+			}
+			nearest := floats.MinIdx(distances)
+			for j, v := range s.table.Row(nearest) {
+				if math.Abs(v-t.Row(nearest)[j]) > 0 {
+					g.Mean(k)[j] = v
+				}
+			}
+		}
+		trial := s.from(g)
+		return opt.Keep(trial.overtakes(ctx, best, 5), trial, best)
+	}}
+}
 
 // changeMetric finds long, parallel groups, which k-means cuts across. It restarts
 // from partitions in the metric of the covariance within the groups.

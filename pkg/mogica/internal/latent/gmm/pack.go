@@ -47,7 +47,7 @@ func (f *Fitter) packMixture(dst []float64, g *gaussian.Mixture) []float64 {
 	dst = append(slices.Grow(dst, f.packedLen(len(g.Weights))), g.Weights...)
 	for mean := range slices.Chunk(g.Means, f.M) {
 		for j, mu := range mean {
-			dst = append(dst, (mu-f.table.Mean[j])/f.scale[j])
+			dst = append(dst, (mu-f.origin[j])/f.scale[j])
 		}
 	}
 	if f.hold.Covariances {
@@ -88,7 +88,7 @@ func (f *Fitter) unpackMixture(g *gaussian.Mixture, params []float64) {
 	}
 	for c := 0; c < k && !f.hold.Means; c++ {
 		for j, s := range f.scale {
-			g.Means[c*f.M+j] = f.table.Mean[j] + s*params[c*f.M+j]
+			g.Means[c*f.M+j] = f.origin[j] + s*params[c*f.M+j]
 		}
 	}
 	if params = params[len(g.Means):]; f.hold.Covariances {

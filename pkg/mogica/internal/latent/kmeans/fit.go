@@ -21,13 +21,12 @@ import (
 func Fit(ctx context.Context, t *table.Table, k int, start []float64, held []int, c fit.Control) (centres, shares []float64, status fit.Status, err error) {
 	centres, shares, status, err = fitCentred(ctx, t, k, start, held, c)
 	if err == nil && status.Score < 0 && -status.Score < fewDigits*floats.Sum(t.Variance) {
-		inertia := -status.Score * t.Total
 		if start != nil {
-			inertia = Inertia(t.Rows, start)
+			return fitByStep(ctx, t, start, held, c)
 		}
-		if narrowed, n := narrowGaps(ctx, t, start, inertia); narrowed != nil {
-			if centres, shares, status, err = Fit(ctx, narrowed, k, n.carry(start, n.wide, n.narrow), held, c); err == nil {
-				centres = restoreHeld(n.carry(centres, n.narrow, n.wide), start, held, t.M)
+		if narrowed, n := narrowGaps(ctx, t, -status.Score*t.Total); narrowed != nil {
+			if centres, shares, status, err = Fit(ctx, narrowed, k, nil, nil, c); err == nil {
+				centres = n.widen(centres)
 				status.Rescore(-Inertia(t.Rows, centres) / t.Total)
 			}
 		} else if ctx.Err() != nil {
@@ -67,7 +66,7 @@ func fitCentred(ctx context.Context, t *table.Table, k int, start []float64, hel
 	if sweeps {
 		step, finalShares = newHartigan(l, newPoints(t.Rows, t.Mean, data)).stepTo(c.Tol)
 	}
-	centres, status, err = table.Refine(ctx, step, centres, c, em.Options{Plain: sweeps}, func(score float64) float64 { return -math.Exp(-score) })
+	centres, status, err = table.Refine(ctx, step, centres, c, em.Options{Plain: sweeps}, negativeInertia)
 	if err != nil {
 		return nil, nil, status, err
 	}
@@ -78,6 +77,9 @@ func fitCentred(ctx context.Context, t *table.Table, k int, start []float64, hel
 	}
 	return centres, finalShares(), status, nil
 }
+
+// negativeInertia turns the score of an iteration, −ln of the inertia per row, into the one reported.
+func negativeInertia(score float64) float64 { return -math.Exp(-score) }
 
 // large reports whether a row's distances from k centres in m columns cost so much that Hartigan's
 // method, which needs few of them, beats Lloyd's iteration, which needs all but is vectorised.
@@ -91,16 +93,6 @@ func large(k, m int) bool {
 
 // Beyond manyCentres, Lloyd's iteration is slow in any number of columns.
 const manyCentres = 16
-
-// Step returns the centres after one iteration of Lloyd's algorithm, and the shares of the old ones.
-func Step(t *table.Table, centres []float64) (next, shares []float64, err error) {
-	next = make([]float64, len(centres))
-	l := newLloyd(block.View(t.Rows, t.Mean, nil), len(centres)/t.M, floats.Sum(t.Variance))
-	if _, err := l.step(next, shifted(centres, -1, t.Mean)); err != nil {
-		return nil, nil, err
-	}
-	return shifted(next, 1, t.Mean), l.shares(), nil
-}
 
 // searchCentres returns good centres for data, which are the table's centred rows, and
 // whether Hartigan's method is the quicker way to refine them.

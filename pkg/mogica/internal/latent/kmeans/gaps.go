@@ -39,8 +39,8 @@ type narrowing struct {
 }
 
 // narrowGaps narrows the gaps that no cluster can span if the inertia is at most the given one. It returns the
-// table so narrowed, or nil if that gains few digits. The points of start count as values too.
-func narrowGaps(ctx context.Context, t *table.Table, start []float64, inertia float64) (*table.Table, narrowing) {
+// table so narrowed, or nil if that gains few digits.
+func narrowGaps(ctx context.Context, t *table.Table, inertia float64) (*table.Table, narrowing) {
 	lightest := 1.0
 	if t.Weights != nil {
 		lightest = floats.Min(t.Weights)
@@ -55,9 +55,6 @@ func narrowGaps(ctx context.Context, t *table.Table, start []float64, inertia fl
 		values = values[:0]
 		for i := range t.N {
 			values = append(values, t.Row(i)[j])
-		}
-		for i := j; i < len(start); i += t.M {
-			values = append(values, start[i])
 		}
 		slices.Sort(values)
 		wide, narrow := pieces{values[0]}, pieces{0}
@@ -78,11 +75,11 @@ func narrowGaps(ctx context.Context, t *table.Table, start []float64, inertia fl
 	return narrowed, n
 }
 
-// carry returns a copy of the points, moved between the two sets of pieces.
-func (n narrowing) carry(points []float64, from, to []pieces) []float64 {
+// widen returns a copy of the narrowed table's points, in the original's coordinates.
+func (n narrowing) widen(points []float64) []float64 {
 	points = slices.Clone(points)
 	for i, v := range points {
-		points[i] = from[i%len(from)].move(v, to[i%len(to)], n.gap/2)
+		points[i] = n.narrow[i%len(n.narrow)].move(v, n.wide[i%len(n.wide)], n.gap/2)
 	}
 	return points
 }

@@ -38,6 +38,7 @@ type Table struct {
 	Intervals         func() []map[float64]Interval // see findIntervals
 	Merged            func() block.Rows             // see merge
 	Observations      func() float64                // see independentRows
+	Winsorised        func() *Table                 // see winsorised
 }
 
 // Needs says what a model asks of its training data.
@@ -112,6 +113,7 @@ func New(ctx context.Context, rows block.Rows, n Needs) (*Table, error) {
 	t.StandardDistances = sync.OnceValue(func() []float64 { return t.distances(t.Rows, t.deviations()) })
 	t.Resolutions, t.Observations = sync.OnceValue(t.findResolutions), sync.OnceValue(t.independentRows)
 	t.Merged, t.Intervals = sync.OnceValue(t.merge), sync.OnceValue(t.findIntervals)
+	t.Winsorised = sync.OnceValue(t.winsorised)
 	return t, nil
 }
 
