@@ -21,6 +21,7 @@ func init() {
 		s.Case("FitEBM, 16 × 32, 20,000 samples", dictionaryFitEBM(16, 32, 20000, mogica.Likelihood))
 		s.Once("FitEBM by score matching, 16 × 32, 20,000 samples", dictionaryFitEBM(16, 32, 20000, mogica.ScoreMatching))
 		s.LongOnce("FitEBM, 64 × 128, 50,000 samples", dictionaryFitEBM(64, 128, 50000, mogica.Likelihood))
+		s.LongOnce("FitEBM by score matching, 64 × 128, 50,000 samples", dictionaryFitEBM(64, 128, 50000, mogica.ScoreMatching))
 		for _, size := range [][2]int{{13, 27}, {64, 128}} {
 			s.Case(fmt.Sprintf("ML.Sources, %d × %d, 10,000 samples", size[0], size[1]), dictionarySources(size[0], size[1]))
 		}

@@ -23,7 +23,7 @@ const (
 	//
 	// Tol and Progress then refer to that objective, and Progress only up to a constant. Status.Score is
 	// still the mean log-density, found once at the end by Method, and is the only entry of Trace.
-	// The model has no standard errors. An overcomplete fit of more than 32 filters needs a Start.
+	// The model has no standard errors.
 	ScoreMatching Objective = "score matching"
 )
 
@@ -43,17 +43,10 @@ func (o Options) checkObjective() error {
 	return nil
 }
 
-// mostFromRandomStart is the largest number of filters that score matching has been seen
-// to find by itself. With 128 it converges to filters that are unrelated to the true ones.
-const mostFromRandomStart = 32
-
 // matchScores is the fitter of ScoreMatching.
 func matchScores(ctx context.Context, p fit.Problem) (fit.Result, error) {
 	if err := startFromSquareFit(ctx, &p, square.EBM{}); err != nil {
 		return fit.Result{}, err
-	}
-	if p.Start == nil && p.Sources > mostFromRandomStart {
-		return fit.Result{}, fmt.Errorf("from a random start, score matching is reliable for at most %d filters, not %d; fit by likelihood, and pass that model as Start", mostFromRandomStart, p.Sources)
 	}
 	result := scorefit.Fit(ctx, p)
 	result.Status.Trace = nil // conclude adds the log-likelihood, with which these values cannot be compared

@@ -12,6 +12,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica"
+	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/synth"
 )
 
 func TestScoreMatching(t *testing.T) {
@@ -105,7 +107,6 @@ func TestScoreMatching(t *testing.T) {
 		for want, o := range map[string]mogica.Options{
 			"IMoG":       {Objective: mogica.ScoreMatching, Prior: spherical},
 			"TimeAlways": {Objective: mogica.ScoreMatching, Time: mogica.TimeAlways},
-			"at most 32": {Objective: mogica.ScoreMatching, Sources: 33},
 			"Objective":  {Objective: "contrastive"},
 		} {
 			if _, err := mogica.FitEBM(t.Context(), x, o); err == nil || !strings.Contains(err.Error(), want) {
@@ -116,4 +117,18 @@ func TestScoreMatching(t *testing.T) {
 			t.Errorf("FitML gave %v", err)
 		}
 	})
+}
+
+// From random filters, L-BFGS alone leaves the median one over 40° off.
+func TestScoreMatchingFindsManyFiltersOfUnequalLength(t *testing.T) {
+	const d = 40
+	w := synth.Mixing(fit.Rand(0, 0), 20, d, 25)
+	w.Apply(func(_, j int, v float64) float64 { return v * math.Exp2(2*float64(j)/d-1) }, w)
+	prior := must(mogica.NewIMoG(slices.Repeat([][]float64{{0.1, 0.9}}, d), slices.Repeat([][]float64{{0.03, 2}}, d)))
+	x := must(mogica.NewEBM(w.T(), prior)).Sample(8000, 1)
+	m := must(mogica.FitEBM(t.Context(), x, mogica.Options{Sources: d, Objective: mogica.ScoreMatching, Tol: 0.01}))
+	angles := slices.Sorted(slices.Values(must(mogica.ColumnAngles(w, m.Directions()))))
+	if angles[d*9/10] > 10 {
+		t.Errorf("the filters are %.0f° off", angles)
+	}
 }

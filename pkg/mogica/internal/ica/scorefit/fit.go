@@ -4,21 +4,20 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/ica/stochastic"
 	"github.com/mogica/mogica/pkg/mogica/internal/opt"
 	"github.com/mogica/mogica/pkg/mogica/internal/source/scalar"
 )
 
 const (
 	defaultMaxIter = 3000
-	firstSteps     = 15   // in the first round of successive halving
-	startSamples   = 1024 // on which a start's scale is chosen
+	firstSteps     = 15 // in the first round of successive halving
 )
 
 // Components is the number that each source has in a prior that is learned from nothing.
@@ -51,9 +50,9 @@ func Fit(ctx context.Context, p fit.Problem) fit.Result {
 		starts = append(starts, o.variables(func(j, i int) float64 { return p.Start.At(i, j) / scales[j] }))
 	} else {
 		// Large problems have many optima of about one height, so more starts gain little there.
-		for i := range cmp.Or(p.Starts, min(max(128/(r*d), 1), 8)) {
-			starts = append(starts, o.randomStart(ctx, fit.Rand(p.Seed, i)))
-		}
+		starts = make([][]float64, cmp.Or(p.Starts, min(max(128/(r*d), 1), 8)))
+		pool := stochastic.NewPool(o.data)
+		opt.Each(len(starts), func(i int) { starts[i] = o.start(ctx, pool, fit.Rand(p.Seed, i)) })
 	}
 	ascent := o.maximise(ctx, p.Control, starts)
 
@@ -102,21 +101,6 @@ func (o objective) variables(entry func(j, i int) float64) []float64 {
 		}
 	}
 	return x
-}
-
-// randomStart returns random filters at the best of a range of scales, since J has local minima in the scale.
-func (o objective) randomStart(ctx context.Context, rng *rand.Rand) []float64 {
-	x := o.variables(func(_, _ int) float64 { return rng.NormFloat64() / math.Sqrt(float64(len(o.priors))) })
-	o.data = o.data.Subsample(startSamples)
-	best, highest, grad := x, math.Inf(-1), make([]float64, len(x))
-	for power := -6; power <= 3; power++ {
-		trial := slices.Clone(x)
-		floats.Scale(math.Exp(float64(power)/2), trial[:o.offsets[0]])
-		if value := o.evaluate(ctx, trial, grad); value > highest {
-			best, highest = trial, value
-		}
-	}
-	return best
 }
 
 // reweighted returns the prior with weights in proportion to exp(logWeights), and none of them zero.
