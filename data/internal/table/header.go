@@ -78,8 +78,11 @@ func (t *table) findHeader(rows []row) (header, start int, err error) {
 // and forms put units, codes or questions below their names, so it is the highest row that looks like names.
 func (t *table) namesAbove(rows []row, last int) int {
 	header := last
-	if last > 0 && t.isUnitsOf(rows[last-1], rows[last]) {
-		header--
+	for i := last; i > 0 && (i == last || len(rows[i].cells) == t.width && t.isNames(rows[i]) && rows[i].line+1 == rows[i+1].line); i-- {
+		if t.isUnitsOf(rows[i-1], rows[i]) && (i == last || isOnlyUnits(rows[i]) && !isOnlyUnits(rows[last])) {
+			header = i - 1
+			break
+		}
 	}
 	for i := header; i > 0 && t.Separator != ' ' && !slices.ContainsFunc(rows[header].cells, namesTheTime); i-- {
 		r, upper := rows[i], rows[i-1]
@@ -100,9 +103,18 @@ func (t *table) namesAbove(rows []row, last int) int {
 
 // isUnitsOf reports whether r holds the units of the row above it. Above units alone, even numbers are names.
 func (t *table) isUnitsOf(upper, r row) bool {
-	cells := r.cells[:length(r.cells)]
-	only := len(cells) == length(upper.cells) && !slices.ContainsFunc(cells, func(cell string) bool { return !unit().MatchString(cell) })
-	return t.isUnits(r) && t.isNames(upper) || only && !t.isComment(upper.cells)
+	only := length(r.cells) == length(upper.cells) && isOnlyUnits(r)
+	return (t.isUnits(r) || t.isMarked(upper) && t.isMarked(r)) && t.isNames(upper) || only && !t.isComment(upper.cells)
+}
+
+// isMarked reports whether a row as wide as the table has # joined to its first word. Two such rows are names and units.
+func (t *table) isMarked(r row) bool {
+	return len(r.cells) == t.width && t.width > 3 && // fewer words may be any two comments
+		strings.HasPrefix(r.cells[0], "#") && strings.IndexFunc(r.cells[0], unicode.IsLetter) == 1
+}
+
+func isOnlyUnits(r row) bool {
+	return !slices.ContainsFunc(r.cells[:length(r.cells)], func(cell string) bool { return !unit().MatchString(cell) })
 }
 
 // namesTheTime leaves out short forms such as s and TS, which also stand in rows of units.
@@ -140,7 +152,7 @@ func (t *table) isComment(cells []string) bool {
 	return first == "#" && t.Separator == ' ' || len(cells) < t.filled || len(cells) > t.width || strings.HasPrefix(first+" ", "# ") && isBlank(cells[1:])
 }
 
-// uncomment takes off the # that NumPy puts before a line of names.
+// uncomment takes off the # that NumPy puts before a line of names or units.
 func (t *table) uncomment(cells []string) []string {
 	if cells[0] == "#" && len(cells) == t.width+1 {
 		return cells[1:]
@@ -172,7 +184,7 @@ func (t *table) isNames(r row) bool {
 // least half of its words there are units. A dash stands for no unit.
 func (t *table) isUnits(r row) bool {
 	words, units, dashes, labelled := 0, 0, 0, false
-	for j, cell := range r.cells {
+	for j, cell := range t.uncomment(r.cells) {
 		switch _, k := t.numbers.read(cell); {
 		case j >= t.width || !t.numeric[j]:
 			labelled = labelled || !isMissing(cell)

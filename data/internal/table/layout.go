@@ -103,11 +103,14 @@ func (t *table) takeHeader(header row, below, data []row) error {
 	}
 	var units []string
 	for _, r := range below {
-		if units != nil || !t.isUnits(r) {
+		marked := t.isMarked(header) && t.isMarked(r)
+		if units != nil || !t.isUnits(r) && !marked {
 			t.notef("skipped %s %d, which describes the columns: %.40q", t.lineWord, r.line, strings.Join(r.cells, " | "))
 			continue
 		}
-		units = r.cells
+		if units = t.uncomment(r.cells); marked {
+			cells[0], units[0] = cells[0][1:], units[0][1:]
+		}
 		for j := used; j < min(len(cells), len(units)); j++ { // oscilloscopes put settings beside the columns
 			if _, k := t.numbers.read(units[j]); k.isNumber() {
 				t.takeSetting([]string{cells[j], units[j]})

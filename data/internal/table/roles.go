@@ -33,8 +33,10 @@ var (
 	// counterName matches names that mean a row number only if the column rises.
 	counterName = pattern(`^(?i:n|no\.?|nr\.?|row|samples?|frame|record|counter)$`)
 	// codeName matches names under which whole numbers stand for classes or dates, and measure nothing.
-	codeName = pattern(`^(?i:class|label|target|group|cluster|category|species|sex|gender|subject|participant|patient|` +
-		`condition|treatment|trial|session|batch|site|year|month|day|(.+[ _.])?date)$`)
+	codeName = pattern(`^(?i:(class|label|target|group|cluster|category|species|sex|gender|subject|participant|patient|` +
+		`condition|treatment|trial|session|batch|site|year|month|day)([ _.]?(no\.?|nr\.?|number|#|code))?|(.+[ _.])?date)$`)
+	// datePart matches names that are parts of a date if two of them stand side by side.
+	datePart = pattern(`^(?i:yy|yyyy|mm|dd|hh|ss|year|month|day|hour|minute|second)$`)
 )
 
 // roleOf decides what column j is for, and says why for a note. It checks that a numeric column can be trusted.
@@ -115,6 +117,11 @@ func isTimeName(name string) bool {
 	return m != nil && (m[len(m)-1] == "" || secondsPer(m[len(m)-1]) > 0)
 }
 
+func (t *table) isDatePart(j int) bool {
+	is := func(j int) bool { return j >= 0 && j < len(t.names) && datePart().MatchString(t.names[j]) }
+	return is(j) && (is(j-1) || is(j+1))
+}
+
 // numericRole tells times, counters and numbered classes from channels.
 func (t *table) numericRole(j int, all *mat.Dense) (r role, why string) {
 	const enough, glimpse = 10, 64 // rows that make a pattern, and rows that show most channels to have none
@@ -127,7 +134,7 @@ func (t *table) numericRole(j int, all *mat.Dense) (r role, why string) {
 		}
 		return channel, why
 	}
-	coded := indexName().MatchString(name) || codeName().MatchString(name) || j == 0 && t.hasHeader && t.unnamed[j]
+	coded := indexName().MatchString(name) || codeName().MatchString(name) || t.isDatePart(j) || j == 0 && t.hasHeader && t.unnamed[j]
 	counter, timed, mayBeTimed := counterName().MatchString(name), isTimeName(name), timeWord().MatchString(name)
 	if j > 0 && !coded && !counter && !timed && !mayBeTimed && epochUnit(c.first) == 0 && 4*c.rises < 3*c.known {
 		return channel, ""
