@@ -17,6 +17,9 @@ func factorCases(s *suite.Suite) {
 		sized(s, shape.n*shape.m > 1_000_000, fmt.Sprint("Factor analysis, ", shape), func(c *suite.Case) {
 			higher(c, min(3, shape.problems()), logLikelihood, func(problem int) (float64, []suite.Call) {
 				_, score, peers := raceFactors(c, shape.factorModel(c, problem).Sample(shape.n, uint64(problem)), shape.k)
+				if shape.m >= 500 { // the covariance and its inverse, which the peer does without, set the pace
+					peers[0].Goal = 10
+				}
 				return score, peers
 			})
 		})

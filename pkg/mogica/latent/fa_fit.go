@@ -33,9 +33,9 @@ type FAOptions struct {
 
 // FitFA fits factor analysis by maximum likelihood.
 //
-// Complete data are read once, for their covariance. The fit then alternates
-// between the best loadings for the noise and the best noise for the loadings,
-// both exact, so it is not slow near a Heywood case, as EM is. The factors
+// Complete data are read once, for their covariance. The fit then takes
+// quasi-Newton steps in the loadings and the noise together. Near a Heywood case, where EM
+// is slow, it alternates between the exact best of each for the other. The factors
 // come unrotated, with WᵀΨ⁻¹W diagonal and falling; see [FA.Varimax] and [FA.Oblimin].
 //
 // There may be up to 50 times as many columns as rows. A column that others

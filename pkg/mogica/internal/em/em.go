@@ -17,16 +17,16 @@ type Step func(next, params []float64) (score float64, err error)
 
 // Defaults for the zero values of Options.
 const (
-	defaultMaxIter = 5000
-	defaultTol     = 1e-8
+	DefaultMaxIter = 5000
+	DefaultTol     = 1e-8
 )
 
 // Options control Run.
 type Options struct {
-	// MaxIter caps the number of updates. Zero means defaultMaxIter.
+	// MaxIter caps the number of updates. Zero means DefaultMaxIter.
 	MaxIter int
 	// Tol bounds the estimate of what all further iterations together could
-	// add to the score. Zero means defaultTol.
+	// add to the score. Zero means DefaultTol.
 	Tol float64
 	// Plain turns extrapolation off, which gives the textbook iterates.
 	Plain bool
@@ -95,7 +95,7 @@ type Loop struct {
 
 // NewLoop evaluates start and returns a loop that stands there.
 func NewLoop(step Step, start []float64, o Options) *Loop {
-	o.MaxIter, o.Tol = cmp.Or(o.MaxIter, defaultMaxIter), cmp.Or(o.Tol, defaultTol)
+	o.MaxIter, o.Tol = cmp.Or(o.MaxIter, DefaultMaxIter), cmp.Or(o.Tol, DefaultTol)
 	n := len(start)
 	l := &Loop{
 		step:    step,

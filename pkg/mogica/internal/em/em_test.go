@@ -57,7 +57,7 @@ func TestExtrapolationReachesThePlainOptimumSooner(t *testing.T) {
 		if err != nil || !plain.Converged {
 			t.Fatalf("seed %d: plain EM converged %v, error %v", seed, plain.Converged, err)
 		}
-		if math.Abs(fast.Score-plain.Score) > 10*defaultTol {
+		if math.Abs(fast.Score-plain.Score) > 10*DefaultTol {
 			t.Errorf("seed %d: score %v, plain EM gives %v", seed, fast.Score, plain.Score)
 		}
 		for i := 1; i < len(fast.Trace); i++ {

@@ -67,7 +67,7 @@ func (l *lanczos) grow(size int) {
 	for v := l.basis.Vector(); len(l.alpha) < size && l.basis.Rows < n && l.matrix.ctx.Err() == nil; l.next, v = v, l.next {
 		l.basis.Add(l.next)
 		simd.Times(spare, l.next, l.scale)
-		l.matrix.times(v, spare)
+		l.matrix.Times(Panel{1, n, v}, Panel{1, n, spare})
 		simd.Times(v, v, l.scale)
 		alpha, beta := floats.Dot(l.next, v), 0.0
 		if floats.AddScaled(v, -alpha, l.next); len(l.beta) > 0 {

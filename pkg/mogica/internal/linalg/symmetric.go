@@ -56,16 +56,17 @@ func (s *Symmetric) cut() (tiles []tile) {
 	return tiles
 }
 
-// times sets dst = S·x, for vectors that are padded to whole blocks.
-func (s *Symmetric) times(dst, x []float64) {
-	const moving = 8 // what reading a value costs, in multiply-adds
+// Times sets dst = x·S.
+func (s *Symmetric) Times(dst, x Panel) {
 	tiles := s.tiles()
-	_ = parallel.For(context.Background(), len(tiles), parallel.Job{Cost: moving * tileRows * simd.Width, Sum: dst}, func(w *parallel.Worker, lo, hi int) { // fails only if cancelled
+	job := parallel.Job{Cost: (readCost + 2*x.Rows) * tileRows * simd.Width, Sum: dst.Data}
+	_ = parallel.For(context.Background(), len(tiles), job, func(w *parallel.Worker, lo, hi int) { // fails only if cancelled
+		sum := Panel{x.Rows, s.n, w.Sum}
 		for _, t := range tiles[lo:hi] {
-			rows := len(t.block) / simd.Width
-			simd.MulAdd(w.Sum[t.column:][:simd.Width], x[t.row:][:rows], t.block)
+			down, lane, across := t.row/simd.Width, t.row%simd.Width, t.column/simd.Width
+			simd.MulStrided(sum.Block(across), x.Block(down)[lane:], t.block, simd.Width, simd.FromY)
 			if t.mirrored() {
-				simd.Outer(w.Sum[t.row:][:rows], x[t.column:][:simd.Width], t.block)
+				simd.OuterStrided(sum.Block(down)[lane:], x.Block(across), t.block, simd.Width)
 			}
 		}
 	})

@@ -22,3 +22,8 @@ func MulLower(x, lower []float64) {
 
 // MulVec sets dst = a·x for a row-major matrix.
 func MulVec(dst, a, x []float64) { simd.MulVec(dst, a, x, len(x)) }
+
+// AddRows adds to y each of the rows, which follow one another, times scale and its entry of by.
+func AddRows(y []float64, scale float64, by, rows []float64) {
+	addRows(y, scale, by, dense(rows, len(by), len(y)))
+}

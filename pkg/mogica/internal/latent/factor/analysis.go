@@ -9,7 +9,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mogica/mogica/pkg/mogica/internal/em"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/latent/gaussian"
 	"github.com/mogica/mogica/pkg/mogica/internal/latent/gmm"
@@ -206,15 +205,9 @@ func (f *faFitter) search(ctx context.Context, k int) (*Model, error) {
 	if f.table.Missing {
 		control.Progress = nil // this is only the start
 	}
-	fine := c.profile(fineLoadings)
-	noise, status, err := table.Refine(ctx, fine.step, c.search(ctx, control, f.table.Count()), control, em.Options{}, func(score float64) float64 { return score + c.logJacobian })
+	loadings, noise, status, err := c.search(ctx, control, f.table.Count()).finish(ctx, control)
 	if err != nil {
 		return nil, err
-	}
-	noise = bounded(noise)
-	loadings, err := fine.loadingsAt(noise)
-	if err != nil {
-		return nil, table.Stopped(err)
 	}
 	result := c.restore(f.freeMean, loadings, noise)
 	result = New(result.Mean, result.Loadings, result.Noise)
@@ -241,7 +234,7 @@ func (f *faFitter) update(from *Model) (float64, *Model) {
 		c = f.correlation(cov, from.K)
 	}
 	if !f.hold.Loadings {
-		if best, err = c.loadings(noise, fineLoadings); err != nil {
+		if best, err = c.moments.loadings(noise, c.k); err != nil {
 			return math.NaN(), from
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/latent/gaussian"
 	"github.com/mogica/mogica/pkg/mogica/internal/latent/table"
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
+	"github.com/mogica/mogica/pkg/mogica/internal/source/scalar"
 	"github.com/mogica/mogica/pkg/mogica/internal/vec"
 )
 
@@ -74,12 +76,6 @@ func (c *correlation) restore(mean []float64, loadings *mat.Dense, noise []float
 	return f
 }
 
-// loadings returns the best loadings for the noise. The score that they give is within about tol of the best.
-func (c *correlation) loadings(noise []float64, tol float64) (*mat.Dense, error) {
-	// The score's error goes as the square of the residual, over the gap between eigenvalues.
-	return c.moments.loadings(noise, c.k, math.Sqrt(tol)/30)
-}
-
 // bounded returns a copy of the noise variances that respects their bound.
 func bounded(noise []float64) []float64 {
 	noise = slices.Clone(noise)
@@ -89,23 +85,19 @@ func bounded(noise []float64) []float64 {
 	return noise
 }
 
-// The errors in the score that are allowed to the loadings of a search, and of a fit.
-const roughLoadings, fineLoadings = 1e-7, 1e-16
-
 // profile is the likelihood as a function of the noise variances, with the loadings at their best.
 // It remembers the last loadings, which are wanted again wherever a run stops.
 type profile struct {
 	*correlation
-	tol   float64
 	noise []float64
 	best  *mat.Dense
 }
 
-func (c *correlation) profile(tol float64) *profile { return &profile{correlation: c, tol: tol} }
+func (c *correlation) profile() *profile { return &profile{correlation: c} }
 
 func (p *profile) loadingsAt(noise []float64) (*mat.Dense, error) {
 	if !slices.Equal(noise, p.noise) {
-		w, err := p.loadings(noise, p.tol)
+		w, err := p.moments.loadings(noise, p.k)
 		if err != nil {
 			return nil, err
 		}
@@ -125,4 +117,22 @@ func (p *profile) step(next, params []float64) (float64, error) {
 	score := r.score()
 	r.sweep()
 	return score, nil
+}
+
+// regress sets the inverse, and unexplained, which is one over its diagonal. It
+// returns the score of the Gaussian with a free covariance, and whether the
+// correlations are far enough from singular for that to be exact.
+func (c *correlation) regress() (score float64, exact bool) {
+	c.inverse, c.unexplained, exact = slices.Clone(c.r.Entries), make([]float64, c.p), true
+	logDet := linalg.InvertByCholesky(c.inverse, c.p, func(j int, left float64) float64 {
+		exact = exact && left > 2*leastUniqueness
+		return max(left, leastUniqueness, gaussian.LostPivot*c.r.Row(j)[j])
+	})
+	for j := range c.unexplained {
+		c.unexplained[j] = 1 / c.inverse[j*c.p+j]
+	}
+	if !exact {
+		c.inverse = nil
+	}
+	return c.logJacobian - (float64(c.p)*(scalar.Log2Pi+1)+logDet)/2, exact
 }

@@ -7,105 +7,146 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
-	"github.com/mogica/mogica/pkg/mogica/internal/em"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
-	"github.com/mogica/mogica/pkg/mogica/internal/latent/gaussian"
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
 	"github.com/mogica/mogica/pkg/mogica/internal/opt"
-	"github.com/mogica/mogica/pkg/mogica/internal/source/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/simd"
 )
 
 // fewColumns is the most columns for which Heywood cases are the usual rival optima, and cheap to try.
 const fewColumns = 32
 
-// These are the steps of the first round of successive halving, and of all rounds.
-const firstSteps, mostSteps = 4, 100
+// These are the steps before the search decides whether to try more starts, those of
+// the first round of successive halving, and those of all rounds.
+const leadingSteps, firstSteps, mostSteps = 4, 6, 100
 
-const defaultStarts = 10
+const defaultStarts, searchTol = 11, 1e-6
 
-// search returns the noise variances of the most promising start. The first is
-// Jöreskog's (1967), a share of what the other columns leave unexplained in each one,
-// and the others take random shares. By default they run only if there is doubt.
-func (c *correlation) search(ctx context.Context, control fit.Control, rows float64) []float64 {
-	const searchTol = 1e-5
-	start := func(s int) []float64 {
-		noise, rng := make([]float64, c.p), fit.Rand(control.Seed, s)
-		for i := range noise {
-			share := 1 - float64(c.k)/float64(2*c.p)
-			if s > 0 {
-				share = rng.Float64()
-			}
-			noise[i] = share * c.unexplained[i]
+// search returns the most promising of several ascents. By default all but the first two run only if there is doubt.
+func (c *correlation) search(ctx context.Context, control fit.Control, rows float64) *ascent {
+	begin := func(l *likelihood, x []float64) *ascent {
+		return l.ascent(x, searchTol, cmp.Or(control.MaxIter, math.MaxInt))
+	}
+	runs := make([]*ascent, cmp.Or(control.Starts, defaultStarts))
+	leading, doubt := runs[:min(2, len(runs))], [2]bool{}
+	opt.Each(len(leading), func(s int) {
+		l := c.likelihood()
+		runs[s] = begin(l, l.start(control.Seed, s))
+		if runs[s].Advance(ctx, leadingSteps); Freedom(c.p, c.k) <= 0 {
+			runs[s].Advance(ctx, mostSteps) // it may well explain everything
 		}
-		return noise
+		doubt[s] = control.Starts > 0 || !l.leavesLittle(rows)
+	})
+	if opt.Rank(leading); ctx.Err() != nil || !doubt[0] && !doubt[1] {
+		return runs[0]
 	}
-	options := em.Options{Tol: searchTol, MaxIter: control.MaxIter}
-	if c.p > fewColumns {
-		return c.searchSubspaces(ctx, control, rows, start, options)
+	var heywood [][]float64
+	if c.p <= fewColumns && len(runs) > 2 {
+		heywood = runs[0].heywoodStarts()[:min(c.p, 2*(len(runs)-2)/3)]
 	}
-	runs := make([]*em.Loop, cmp.Or(control.Starts, defaultStarts))
-	rough := c.profile(roughLoadings)
-	runs[0] = em.NewLoop(rough.step, start(0), options)
-	if runs[0].Advance(ctx, 2); Freedom(c.p, c.k) <= 0 {
-		runs[0].Advance(ctx, mostSteps) // it may well explain everything
-	}
-	first, err := runs[0].Result()
-	if err != nil {
-		return start(0) // refining it reports what is wrong
-	}
-	if noise := bounded(first.Params); control.Starts == 0 {
-		if w, err := rough.loadingsAt(noise); err == nil && c.standOut(w, noise) {
-			return runs[0].Next()
-		}
-	}
-	heywood := c.heywoodStarts(ctx, first.Params, options)
-	opt.Each(len(runs)-1, func(s int) {
-		if s%2 == 0 && s/2 < len(heywood) {
-			runs[1+s] = heywood[s/2]
-		} else {
-			runs[1+s] = em.NewLoop(c.profile(roughLoadings).step, start(1+s), options)
+	others := runs[len(leading):]
+	opt.Each(len(others), func(s int) {
+		if l := c.likelihood(); s < len(heywood) {
+			others[s] = begin(l, heywood[s])
+		} else if ctx.Err() == nil {
+			others[s] = begin(l, l.start(control.Seed, 2+s))
 		}
 	})
-	best, _ := opt.SuccessiveHalving(ctx, runs, firstSteps, mostSteps).Result() // it is at least as good as the first
-	return best.Params
+	if ctx.Err() != nil {
+		return runs[0]
+	}
+	return opt.SuccessiveHalving(ctx, runs, firstSteps, mostSteps)
 }
 
-// regress sets the inverse, and unexplained, which is one over its diagonal. It
-// returns the score of the Gaussian with a free covariance, and whether the
-// correlations are far enough from singular for that to be exact.
-func (c *correlation) regress() (score float64, exact bool) {
-	c.inverse, c.unexplained, exact = slices.Clone(c.r.Entries), make([]float64, c.p), true
-	logDet := linalg.InvertByCholesky(c.inverse, c.p, func(j int, left float64) float64 {
-		exact = exact && left > 2*leastUniqueness
-		return max(left, leastUniqueness, gaussian.LostPivot*c.r.Row(j)[j])
-	})
-	for j := range c.unexplained {
-		c.unexplained[j] = 1 / c.inverse[j*c.p+j]
+// start returns start number s. The first is Jöreskog's (1967): the noise is a share of what the other
+// columns leave unexplained in each one. That tends to spend a factor on any pair of near copies, so
+// the second gives every column the same noise. The rest take random shares, and keep more of their random loadings.
+func (l *likelihood) start(seed uint64, s int) []float64 {
+	noise, loadings, rng := make([]float64, l.p), make([]float64, l.k*l.p), fit.Rand(seed, s)
+	for i, unexplained := range l.unexplained {
+		switch s {
+		case 0:
+			noise[i] = (1 - float64(l.k)/float64(2*l.p)) * unexplained
+		case 1:
+			noise[i] = 0.5
+		default:
+			noise[i] = rng.Float64() * unexplained
+		}
 	}
-	if !exact {
-		c.inverse = nil
+	for i := range loadings {
+		loadings[i] = rng.Float64() - 0.5
 	}
-	return c.logJacobian - (float64(c.p)*(scalar.Log2Pi+1)+logDet)/2, exact
+	if s < 2 {
+		return l.point(loadings, noise, 4)
+	}
+	return l.point(loadings, noise, 2)
 }
 
-// heywoodStarts returns runs that each give one column almost no noise, best
+// heywoodStarts returns points that each give one column almost no noise, best
 // first. Rival optima are often of this kind.
-func (c *correlation) heywoodStarts(ctx context.Context, noise []float64, options em.Options) []*em.Loop {
-	runs := make([]*em.Loop, c.p)
-	opt.Each(c.p, func(i int) {
-		start := slices.Clone(noise)
-		start[i] /= 100
-		runs[i] = em.NewLoop(c.profile(roughLoadings).step, start, options)
-		runs[i].Advance(ctx, 2)
+func (a *ascent) heywoodStarts() [][]float64 {
+	const powerSteps, ways = 6, 2
+	points, deviances, order := make([][]float64, a.p), make([]float64, a.p), make([]int, a.p)
+	opt.Each(ways, func(first int) {
+		l, gradient := a.correlation.likelihood(), make([]float64, len(a.x))
+		for i := first; i < a.p; i += ways {
+			noise := slices.Clone(a.noise[:a.p])
+			noise[i] /= 1000
+			points[i] = l.point(a.x, noise, powerSteps)
+			deviances[i] = -l.evaluate(points[i], gradient)
+		}
 	})
-	opt.Rank(runs)
-	return runs
+	floats.ArgsortStable(deviances, order)
+	ranked := make([][]float64, a.p)
+	for to, from := range order {
+		ranked[to] = points[from]
+	}
+	return ranked
 }
 
-// standOut reports whether the best loadings for some noise leave no room for a rival optimum:
-// they leave nothing unexplained, or the weakest is well above all that they do leave.
-func (c *correlation) standOut(w *mat.Dense, noise []float64) bool {
-	return math.Sqrt(c.moments.misfit(w, noise)) < max(floats.Min(strengths(w, noise))/4, 1e-4)
+// leavesLittle reports whether other starts have little to gain over the last point. That is so if the
+// factors leave nothing unexplained, or if the weakest is well above all that they do leave. Among many
+// columns it is also so if the weakest fits only noise, since the rivals then differ in which noise they fit: if it
+// does not pay its way by BIC, or is near the largest eigenvalue of pure noise (Marchenko and Pastur, 1967).
+func (l *likelihood) leavesLittle(rows float64) bool {
+	weakest, p := l.weakest(), float64(l.p)
+	edge := 1 + math.Sqrt(p/rows)
+	if l.p > fewColumns && (rows*(weakest-math.Log1p(weakest)) < (p-float64(l.k)+1)*math.Log(rows) || weakest < 1.5*(edge*edge-1)) {
+		return true
+	}
+	return l.misfit() < max(weakest/4, 1e-4)
+}
+
+// weakest returns the least eigenvalue of W·Ψ⁻¹·Wᵀ, or NaN. No column's noise counts as far
+// below the median, so that a factor that is spent on a Heywood case does not pass for strong.
+func (l *likelihood) weakest() float64 {
+	precision := slices.Clone(l.precision)
+	simd.Clamp(precision, precision, 0, 4*slices.Sorted(slices.Values(precision[:l.p]))[l.p/2])
+	values, _, err := l.strengths(precision)
+	if err != nil {
+		return math.NaN()
+	}
+	return max(values[l.k-1], 0)
+}
+
+// misfit estimates the Frobenius norm of Ψ^-½·(R − WᵀW − Ψ)·Ψ^-½ from its products with
+// vectors of random signs (Hutchinson, 1990).
+func (l *likelihood) misfit() float64 {
+	const probes = 12
+	rng, signs, roots := fit.Rand(0, 0), make([]float64, probes*l.p), make([]float64, len(l.precision))
+	for i := range signs {
+		signs[i] = float64(2*rng.IntN(2) - 1)
+	}
+	simd.Sqrt(roots, l.precision)
+	x, y, along := linalg.PanelOf(signs, l.p), linalg.NewPanel(probes, l.p), make([]float64, probes*l.k)
+	x.Scale(x, roots)
+	l.moments.Times(y, x)
+	x.Dots(along, l.w)
+	floats.Scale(-1, along)
+	y.AddMix(along, l.w)
+	x.Scale(x, l.noise)
+	floats.Sub(y.Data, x.Data)
+	y.Scale(y, roots)
+	return math.Sqrt(floats.Dot(y.Data, y.Data) / probes)
 }

@@ -24,7 +24,7 @@ type residuals struct {
 	cov      []float64  // M
 	second   []float64  // K×K: the scores' second moments
 	logDet   float64    // of W·Wᵀ + Ψ
-	crosses  *mat.Dense // P×K: R·Bᵀ·M, until a sweep
+	crosses  *mat.Dense // K×P: M·B·R, until a sweep
 
 	gain, cross, drift []float64 // of the present column: M·w, E[x·z] and E[e·z]
 	evidence           []float64 // scratch
@@ -48,8 +48,8 @@ func (c *correlation) residuals(w *mat.Dense, noise []float64) *residuals {
 		r.logDet += math.Log(psi)
 	}
 	scoring := linalg.Product(mat.NewDense(k, k, r.cov), weighted)
-	r.crosses = c.moments.times(scoring.T())
-	r.second = linalg.Product(scoring, r.crosses).RawMatrix().Data
+	r.crosses = c.times(linalg.Flat(scoring))
+	r.second = linalg.Product(scoring, r.crosses.T()).RawMatrix().Data
 	return r
 }
 
@@ -65,7 +65,7 @@ func (r *residuals) column(i int) (square, free float64) {
 			floats.AddScaled(e, -g, vec.Part(r.weighted, h, r.p))
 		}
 		e[i]++
-		moments := linalg.Flat(r.moments.times(mat.NewDense(r.p, 1, e)))
+		moments := linalg.Flat(r.times(e))
 		linalg.MulVec(r.evidence, r.weighted, moments)
 		linalg.MulVec(r.drift, r.cov, r.evidence)
 		return floats.Dot(e, moments), free
@@ -79,7 +79,7 @@ func (r *residuals) column(i int) (square, free float64) {
 func (r *residuals) score() float64 {
 	distance := mat.Trace(mat.NewDense(r.k, r.k, r.second))
 	for i, psi := range r.noise {
-		copy(r.cross, r.crosses.RawRowView(i))
+		mat.Col(r.cross, i, r.crosses)
 		square, _ := r.column(i)
 		distance += square / psi
 	}
