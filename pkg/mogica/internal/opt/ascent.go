@@ -45,6 +45,7 @@ type Ascent struct {
 	calm        int  // successive steps that promised less than Tol
 	fresh       bool // the search has no history yet
 	done        bool
+	untried     []float64 // the step that promised too little, if that is how the ascent ended
 }
 
 // NewAscent evaluates the objective at a copy of x and returns an ascent from there.
@@ -72,6 +73,18 @@ func (c *Ascent) Trace() []float64 { return c.trace }
 
 // Done reports whether the ascent has converged, or cannot move within rounding.
 func (c *Ascent) Done() bool { return c.done }
+
+// Propose ends the ascent. It returns the point that would be tried next, without evaluating
+// it, and the gain that it promises. The point is nil if the last line search failed.
+func (c *Ascent) Propose() (x []float64, promise float64) {
+	if !c.done && !c.fresh {
+		if _, err := c.search.Iterate(&c.trial); err == nil {
+			c.untried = c.trial.X
+		}
+	}
+	c.done = true
+	return c.untried, c.steer.promise
+}
 
 // Advance takes up to the given number of steps. It stops early when the ascent
 // is done or ctx is cancelled.
@@ -111,7 +124,9 @@ func (c *Ascent) lineSearch(ctx context.Context) bool {
 		c.calm = 0
 	}
 	if informed && c.calm >= c.settings.Patience {
-		c.done = true
+		if c.done = true; err == nil {
+			c.untried = slices.Clone(c.trial.X)
+		}
 		return false
 	}
 	for trials := 0; err == nil && op != optimize.MajorIteration; op, err = c.search.Iterate(&c.trial) {

@@ -71,25 +71,36 @@ func (l objective) at(ctx context.Context, w *mat.Dense) (*position, error) {
 	return &position{p, w, p.logProb + logDet, gradient}, nil
 }
 
+// climb is the outcome of an ascent.
+type climb struct {
+	best *position
+	done bool // the ascent met its tolerance, or cannot move
+	// next, unless it is nil, has the filters that would be tried next, and promise their expected gain.
+	next    *mat.Dense
+	promise float64
+}
+
 // ascend runs L-BFGS from the origin for at most the given number of steps, in
-// variables v where w = (I + P·v)·origin.w and P is the preconditioner. It
-// returns the best position, and whether that is the maximum.
-func (l objective) ascend(ctx context.Context, origin *position, steps int, settings opt.Settings) (*position, bool) {
+// variables v where w = (I + P·v)·origin.w and P is the preconditioner.
+func (l objective) ascend(ctx context.Context, origin *position, steps int, settings opt.Settings) climb {
 	d := l.dim()
 	scaling := newPreconditioner(origin.summaries, l.constraints, l.fir)
-	basis := transpose(origin.w)
+	basis, step := transpose(origin.w), mat.NewDense(d, d, nil)
+	filters := func(v []float64) (w *mat.Dense, factors []float64) {
+		scaling.apply(step.RawMatrix().Data, v)
+		w = linalg.Product(step, origin.w)
+		if floats.Add(w.RawMatrix().Data, origin.w.RawMatrix().Data); l.unit {
+			factors = normalise(w)
+		}
+		return w, factors
+	}
 	best, first := origin, true
 	objective := func(v, gradient []float64) float64 {
 		here, factors := origin, []float64(nil)
 		if !first {
-			step := mat.NewDense(d, d, nil)
-			scaling.apply(step.RawMatrix().Data, v)
-			w := linalg.Product(step, origin.w)
-			w.Add(w, origin.w)
-			if l.unit {
-				factors = normalise(w)
-			}
+			var w *mat.Dense
 			var err error
+			w, factors = filters(v)
 			if here, err = l.at(ctx, w); err != nil {
 				return math.NaN()
 			}
@@ -115,7 +126,12 @@ func (l objective) ascend(ctx context.Context, origin *position, steps int, sett
 	}
 	ascent := opt.NewAscent(objective, make([]float64, d*d), settings)
 	ascent.Advance(ctx, steps)
-	return best, ascent.Done()
+	c := climb{best: best, done: ascent.Done()}
+	if v, promise := ascent.Propose(); v != nil {
+		c.next, _ = filters(v)
+		c.promise = promise
+	}
+	return c
 }
 
 // preconditioner is the inverse square root of the Hessian that independent

@@ -82,6 +82,21 @@ func (s *stage) cells() int {
 
 // ascend takes up to the given number of steps with fixed densities. Of the positions, only the last keeps its sums.
 func (s *stage) ascend(ctx context.Context, m *model, densities []square.Scorer, steps int) (from, to *position, done bool) {
+	return s.ascendAndLeap(ctx, m, densities, steps, 0)
+}
+
+// Near the maximum a quasi-Newton step leaves a small part of the gain that it promises, so a pass to check it is wasted.
+// These are promises, in tolerances, below which a step is taken unchecked.
+const (
+	lastLeap  = 10     // it leaves about one tolerance, so the ascent is done
+	roughLeap = 100    // the priors are about to change anyway
+	earlyLeap = 1000   // it is within the standard errors, and a later round checks it
+	firstLeap = 20_000 // it is within those of the subsample before
+)
+
+// ascendAndLeap is ascend, but ends with an unchecked step as soon as one promises less than leap
+// tolerances. The filters of m are then a little beyond the last position.
+func (s *stage) ascendAndLeap(ctx context.Context, m *model, densities []square.Scorer, steps int, leap float64) (from, to *position, done bool) {
 	l := objective{sample: s.sample, constraints: s.constraints, densities: densities}
 	from, err := l.at(ctx, m.w)
 	if err != nil {
@@ -101,16 +116,27 @@ func (s *stage) ascend(ctx context.Context, m *model, densities []square.Scorer,
 	for _, source := range from.summaries {
 		sharpness = min(max(sharpness, source.Slope*source.Power/100), 100)
 	}
-	settings := opt.Settings{Tol: s.Tol / sharpness, Patience: 1}
+	tol, patience := s.Tol/sharpness, 1
 	// Where short rounds were not enough, the Hessian is a poor guide to what is left.
 	if steps > roundLength(2) {
-		settings.Patience = 3
+		patience = 3
 	}
-	to, done = l.ascend(ctx, from, min(steps, s.MaxIter-len(s.trace)), settings)
-	if m.w = to.w; to != from {
+	if sharpness > 1 || patience > 1 {
+		leap = 0
+	}
+	settings := opt.Settings{Tol: max(leap, 1) * tol, Patience: patience}
+	c := l.ascend(ctx, from, min(steps, s.MaxIter-len(s.trace)), settings)
+	m.w, done = c.best.w, c.done
+	if leap > 0 && c.next != nil && (c.done || s.running(ctx) && c.promise < earlyLeap*tol) {
+		m.w, done = c.next, c.promise < lastLeap*tol
+		if c.best == from {
+			l.step(from)
+		}
+	}
+	if c.best != from {
 		from.release()
 	}
-	return from, to, done
+	return from, c.best, done
 }
 
 func (s *stage) name() string {
@@ -146,19 +172,16 @@ func (s *stage) learn(ctx context.Context, m *model) bool {
 		settling = 4    // the rounds in which most fits converge
 		still    = 1e-7 // sources that rest at exact values go on gaining from smaller steps than this
 	)
-	p, err := s.measure(ctx, m.w, s.densities(m), false)
-	if err != nil {
-		return false
-	}
 	// changes has, for each source, the gain since its number of components was chosen.
 	changes := make([]float64, s.dim())
 	floats.AddConst(math.Inf(1), changes)
-	s.refit(m, p, changes, true)
-	p.release()
+	if !s.begin(ctx, m, changes) {
+		return false
+	}
 	var best record
 	var previous *mat.Dense // the filters after the last round's ascent
 	for round, idle := 0, 0; s.running(ctx); round++ {
-		from, to, done := s.ascend(ctx, m, s.densities(m), roundLength(round))
+		from, to, done := s.ascendAndLeap(ctx, m, s.densities(m), roundLength(round), lastLeap)
 		if to == nil {
 			break
 		}
@@ -190,6 +213,32 @@ func (s *stage) learn(ctx context.Context, m *model) bool {
 		}
 	}
 	return false
+}
+
+// begin fits the priors to the sample for the first time. It reports false if ctx is cancelled.
+func (s *stage) begin(ctx context.Context, m *model, changes []float64) bool {
+	if m.tables[0] == nil {
+		p, err := s.measure(ctx, m.w, s.densities(m), false)
+		if err != nil {
+			return false
+		}
+		s.refit(m, p, changes, true)
+		p.release()
+		return true
+	}
+	// The priors of a subsample are nearly right, so each of the first passes serves both a step and a refit.
+	for _, leap := range []float64{firstLeap, earlyLeap} {
+		if len(s.trace) == s.MaxIter {
+			break
+		}
+		_, to, _ := s.ascendAndLeap(ctx, m, s.densities(m), 1, leap*defaultTol(s.sample)/s.Tol)
+		if to == nil {
+			return false
+		}
+		s.refit(m, to.pass, changes, true)
+		to.release()
+	}
+	return true
 }
 
 // extrapolate moves m on along its last round's path, with priors fitted there, if that is more likely.
@@ -275,7 +324,7 @@ func (s *stage) smoothedSteps(ctx context.Context, m *model) {
 		m.tables[i] = square.NewTable(coarse, m.priors[i])
 	})
 	p.release()
-	if _, to, _ := s.ascend(ctx, m, s.densities(m), roundLength(1)); to != nil {
+	if _, to, _ := s.ascendAndLeap(ctx, m, s.densities(m), roundLength(1), roughLeap); to != nil {
 		to.release()
 	}
 	clear(m.tables)
