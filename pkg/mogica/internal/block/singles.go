@@ -59,15 +59,22 @@ func (s *Singles) At(t, j int) float64 {
 	return float64(s.values[(t/simd.Width*(s.dim+1)+j)*simd.Width+t%simd.Width])
 }
 
+// Narrowed returns the entries of w, which has no gaps between its rows, in single precision.
+func Narrowed(w *mat.Dense) []float32 {
+	entries := w.RawMatrix().Data
+	out := make([]float32, len(entries))
+	for i, v := range entries {
+		out[i] = float32(v)
+	}
+	return out
+}
+
 // Each is [Data.Each] for the outputs y of the filters w, which the body may overwrite.
 // If w is nil, y is the samples themselves. The block b has no entries.
 func (s *Singles) Each(ctx context.Context, w *mat.Dense, job parallel.Job, body func(worker *parallel.Worker, y []float32, b Block)) error {
 	var filters []float32
 	if w != nil {
-		filters = make([]float32, len(w.RawMatrix().Data))
-		for i, v := range w.RawMatrix().Data {
-			filters[i] = float32(v)
-		}
+		filters = Narrowed(w)
 	}
 	own := job.Scratch
 	job.Scratch += len(filters) / s.dim * simd.Width / 2

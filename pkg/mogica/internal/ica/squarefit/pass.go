@@ -54,62 +54,115 @@ func (p *pass) binsRoom() (most int) {
 // measure passes once over s with the filters w, which have a row for each density.
 func (s *sample) measure(ctx context.Context, w *mat.Dense, densities []square.Scorer, withProducts bool) (*pass, error) {
 	d, m := len(densities), s.stored.Dim()
-	offsets := make([]int, d+1)
-	job := parallel.Job{Scratch: (d + square.ScratchRows) * simd.Width}
 	if s.singles != nil {
-		m, job.Scratch = s.dim(), job.Scratch+d*simd.Width/2
+		m = s.dim()
 	}
+	t := tally{densities: densities, offsets: make([]int, d+1), withProducts: withProducts}
 	if withProducts {
-		offsets[0], job.Cost = d*m+d, d*m
+		t.offsets[0], t.cost = d*m+d, d*m
 	}
 	for i, density := range densities {
-		offsets[i+1] = offsets[i] + density.Slots()
-		job.Cost += density.Cost()
+		t.offsets[i+1] = t.offsets[i] + density.Slots()
+		t.cost += density.Cost()
 	}
-	memory := passMemory.Get().(*[]float64)
-	if cap(*memory) < offsets[d] {
-		*memory = make([]float64, offsets[d]+offsets[d]/4) // the next histograms may have more cells
+	memory, size := passMemory.Get().(*[]float64), t.offsets[d]
+	if cap(*memory) < size {
+		*memory = make([]float64, size+size/4) // the next histograms may have more cells
 	}
-	job.Sum = (*memory)[:offsets[d]]
-	err := s.each(ctx, w, job, func(worker *parallel.Worker, y []float64, b block.Block) {
-		psi, scratch := worker.Scratch[:len(y)], worker.Scratch[len(y):][:square.ScratchRows*simd.Width]
-		for i, density := range densities {
-			if s.singles == nil {
-				s.stored.Prefetch(b, i)
-			}
-			density.Score(simd.Row(psi, i), simd.Row(y, i), b.Weights, worker.Sum[offsets[i]:offsets[i+1]], scratch)
-		}
-		switch {
-		case !withProducts:
-		case s.singles != nil:
-			s.singles.AddProducts(worker.Sum[:d*m], psi, worker.Scratch[len(y):], b)
-		default:
-			if s.fir != nil {
-				s.fir.adjoint(psi)
-			}
-			if simd.Outer(worker.Sum[:d*m], psi, b.X); s.white != nil {
-				simd.Outer(worker.Sum[d*m:][:d], simd.Ones(), psi)
-			}
-		}
-	})
-	if err != nil {
+	sums, add := (*memory)[:size], t.inDoubles
+	if s.singles != nil {
+		add = t.inSingles
+	}
+	if err := add(ctx, s, w, sums); err != nil {
 		return nil, err
 	}
-	floats.Scale(1/s.total, job.Sum)
+	floats.Scale(1/s.total, sums)
 	p := &pass{sums: make([][]float64, d), summaries: make([]square.Summary, d), rounding: s.roundingVariances(w), memory: memory}
 	if withProducts {
-		if p.products = mat.NewDense(d, m, job.Sum[:d*m]); s.singles != nil {
-			floats.Scale(s.total/float64(s.data.N()), job.Sum[:d*m])
+		if p.products = mat.NewDense(d, m, sums[:d*m]); s.singles != nil {
+			floats.Scale(s.total/float64(s.data.N()), sums[:d*m])
 		} else {
-			p.products = s.fromStored(p.products, job.Sum[d*m:][:d])
+			p.products = s.fromStored(p.products, sums[d*m:][:d])
 		}
 	}
 	for i, density := range densities {
-		p.sums[i] = job.Sum[offsets[i]:offsets[i+1]]
+		p.sums[i] = t.of(sums, i)
 		p.summaries[i] = density.Summarise(p.sums[i])
 		p.logProb += p.summaries[i].LogProb
 	}
 	return p, nil
+}
+
+// tally lays out the sums of a pass: the products and the scores' own sums, if they are wanted, and then each density's.
+type tally struct {
+	densities    []square.Scorer
+	offsets      []int
+	withProducts bool
+	cost         int // for one sample
+}
+
+// of returns the sums of source i.
+func (t tally) of(sums []float64, i int) []float64 { return sums[t.offsets[i]:t.offsets[i+1]] }
+
+func (t tally) inDoubles(ctx context.Context, s *sample, w *mat.Dense, sums []float64) error {
+	d, m := len(t.densities), s.stored.Dim()
+	job := parallel.Job{Cost: t.cost, Scratch: (d + square.ScratchRows) * simd.Width, Sum: sums}
+	return s.each(ctx, w, job, func(worker *parallel.Worker, y []float64, b block.Block) {
+		psi, scratch := worker.Scratch[:len(y)], worker.Scratch[len(y):][:square.ScratchRows*simd.Width]
+		for i, density := range t.densities {
+			s.stored.Prefetch(b, i)
+			density.Score(simd.Row(psi, i), simd.Row(y, i), b.Weights, t.of(worker.Sum, i), scratch)
+		}
+		if !t.withProducts {
+			return
+		}
+		if s.fir != nil {
+			s.fir.adjoint(psi)
+		}
+		if simd.Outer(worker.Sum[:d*m], psi, b.X); s.white != nil {
+			simd.Outer(worker.Sum[d*m:][:d], simd.Ones(), psi)
+		}
+	})
+}
+
+// inSingles takes a few sources at a time, which keeps their outputs in the first-level cache. If the
+// rows are few it shares out the sources and not the rows, since merging histograms would cost as much as filling them.
+func (t tally) inSingles(ctx context.Context, s *sample, w *mat.Dense, sums []float64) error {
+	const most, fewRows = 12, 8192 // sources at a time, and rows that stay in the cache
+	d, m, filters := len(t.densities), s.dim(), block.Narrowed(w)
+	groups := (d + 2*most - 1) / (2 * most) * 2 // an even number shares out evenly
+	job := parallel.Job{Scratch: (most/2 + 2*most + square.ScratchRows) * simd.Width}
+	add := func(sums, memory []float64, group int, b block.Block) {
+		lo, hi := group*d/groups, (group+1)*d/groups
+		narrow := simd.Singles(simd.Carve(&memory, most/2))[:(hi-lo)*simd.Width]
+		y, psi := simd.Carve(&memory, hi-lo), simd.Carve(&memory, hi-lo)
+		values, _ := s.singles.Block(b)
+		simd.MulSingle(narrow, filters[lo*m:hi*m], values)
+		simd.Widen(y, narrow)
+		for i, density := range t.densities[lo:hi] {
+			density.Score(simd.Row(psi, i), simd.Row(y, i), b.Weights, t.of(sums, lo+i), memory[:square.ScratchRows*simd.Width])
+		}
+		if t.withProducts {
+			s.singles.AddProducts(sums[lo*m:hi*m], psi, y, b)
+		}
+	}
+	if s.data.N() > fewRows {
+		job.Cost, job.Sum = t.cost+d*m/2, sums
+		return s.singles.Weights.Each(ctx, job, func(worker *parallel.Worker, b block.Block) {
+			for group := range groups {
+				add(worker.Sum, worker.Scratch, group, b)
+			}
+		})
+	}
+	clear(sums)
+	job.Cost, job.Reserved = s.data.N()*(t.cost+d*m/2)/groups, simd.Width
+	return parallel.For(ctx, groups, job, func(worker *parallel.Worker, lo, hi int) {
+		for group := lo; group < hi; group++ {
+			for i := range block.Count(s.data.N()) {
+				add(sums, worker.Scratch, group, s.singles.Weights.Block(worker, i))
+			}
+		}
+	})
 }
 
 // each calls do(0) to do(n−1), in parallel if the job is large enough.
