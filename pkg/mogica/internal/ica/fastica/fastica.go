@@ -56,28 +56,23 @@ func LeanToLongest(ctx context.Context, s *block.Singles, w *mat.Dense) {
 //
 // The first steps use the odd part alone: a sum of sinusoids whose frequencies
 // are in simple ratios is skewed, and would attract the even one.
+//
+// Among many sources, a symmetric one that has stopped is left out of the later steps.
 func Blended(ctx context.Context, s *block.Singles, w *mat.Dense) (*mat.Dense, bool) {
-	d := s.Dim()
-	scores, count := slices.Repeat([]score{rational}, d), s.Weights.Count()
-	// A search of d Gaussian dimensions finds this much evidence by chance.
-	chance := 2.5 + math.Sqrt(float64(d))
+	d, count := s.Dim(), s.Weights.Count()
+	w = mat.DenseCopyOf(w)
+	units := unitsOf(w, rational)
 	found, calm, blending := 0, 0, false
-	for n := range 34 + d/2 {
-		next, sources := step(ctx, s, w, scores, count)
-		if next == nil {
-			break
-		}
+	for n := 0; n < 34+d/2 && len(units) > 0 && step(ctx, s, units, count); n++ {
 		skewed := false
-		found, calm = 0, calm+1
-		for i, source := range sources {
-			if skewed = skewed || math.Abs(source.skew) >= chance; math.Hypot(source.peak, source.skew) > chance {
-				found++
-				if floats.Dot(next.RawRowView(i), w.RawRowView(i)) < source.still(d, count) {
+		found, calm = d-len(units), calm+1
+		for _, u := range units {
+			if skewed = skewed || u.skewed(d); u.standsOut(d) {
+				if found++; u.moved(d, count) {
 					calm = 0
 				}
 			}
 		}
-		w = next
 		// While few are found, calm may be only the plateau.
 		settled := calm > 0 && found >= d-1 || calm > 3+(d-found)/8
 		// Skewed sources leave a saddle slowly, so they get a second look.
@@ -85,42 +80,71 @@ func Blended(ctx context.Context, s *block.Singles, w *mat.Dense) (*mat.Dense, b
 			break
 		}
 		if blending = blending || settled || n >= 3+d/8; blending {
-			for i, source := range sources {
-				scores[i] = source.blend()
+			for i, u := range units {
+				units[i].score = u.blend()
 			}
+		}
+		if d >= ManySources {
+			units = slices.DeleteFunc(units, func(u unit) bool { return u.standsOut(d) && !u.skewed(d) && !u.moved(d, count) })
 		}
 	}
 	return w, found >= d-1
 }
 
-// still returns the cosine of a step that is small enough. Few sources get a precise start, since steps
-// are cheap and harmonics can be a saddle of the likelihood. So do rare events, whose likelihood has many optima.
-func (e evidence) still(d int, count float64) float64 {
-	if d < ManySources || e.peak > math.Sqrt(count) {
-		return 0.9998
+// Nearest iterates each row of w, of unit length, on its own (Hyvärinen's one-unit rule). It
+// reports whether they all soon stop at sources that stand out.
+func Nearest(ctx context.Context, s *block.Singles, w *mat.Dense) bool {
+	const steps = 8
+	units, count := unitsOf(w, rational), s.Weights.Count()
+	for range steps {
+		_, next := update(ctx, s, units, count)
+		if next == nil {
+			return false
+		}
+		for i := range units {
+			floats.Scale(1/floats.Norm(next.RawRowView(i), 2), next.RawRowView(i))
+		}
+		move(units, next)
+		if !slices.ContainsFunc(units, func(u unit) bool { return !u.standsOut(s.Dim()) || !(u.cosine > precise) }) {
+			return true
+		}
 	}
-	return 0.995
+	return false
 }
+
+// chance returns the evidence that a search of d Gaussian dimensions finds.
+func chance(d int) float64 { return 2.5 + math.Sqrt(float64(d)) }
+
+func (e evidence) standsOut(d int) bool { return math.Hypot(e.peak, e.skew) > chance(d) }
+
+func (e evidence) skewed(d int) bool { return math.Abs(e.skew) >= chance(d) }
+
+// moved reports whether the last step was large enough to matter. Few sources get a precise start, since steps
+// are cheap and harmonics can be a saddle of the likelihood. So do rare events, whose likelihood has many optima.
+func (u unit) moved(d int, count float64) bool {
+	if d < ManySources || u.peak > math.Sqrt(count) {
+		return u.cosine < precise
+	}
+	return u.cosine < 0.995
+}
+
+// precise is the cosine of a step of about a degree.
+const precise = 0.9998
 
 // Plain iterates from w to convergence. It begins with the kurtosis, which has no plateau where
 // rare large values are mixed, and ends with the tapered score, which is more precise. Unlike
 // [Blended] it is not misled by their chance skew.
 func Plain(ctx context.Context, s *block.Singles, w *mat.Dense) *mat.Dense {
 	const cubicSteps, steps, still = 8, 40, 1 - 1e-5
-	for n, least := 0, 0.0; n < steps && (n <= cubicSteps || least < still); n++ {
-		c := rational
-		if n < cubicSteps {
-			c = cubic
-		}
-		next, _ := step(ctx, s, w, slices.Repeat([]score{c}, s.Dim()), 1)
-		if next == nil {
+	w = mat.DenseCopyOf(w)
+	units := unitsOf(w, cubic)
+	for n := 0; n < steps && step(ctx, s, units, 1); n++ {
+		if n >= cubicSteps && !slices.ContainsFunc(units, func(u unit) bool { return u.cosine < still }) {
 			break
 		}
-		least = 1
-		for i := range s.Dim() {
-			least = min(least, floats.Dot(next.RawRowView(i), w.RawRowView(i)))
+		for i := 0; n+1 == cubicSteps && i < len(units); i++ {
+			units[i].score = rational
 		}
-		w = next
 	}
 	return w
 }

@@ -57,12 +57,8 @@ func TestTheLongestRowsShortenThePlateau(t *testing.T) {
 	LeanToLongest(t.Context(), s, leaning)
 	linalg.Orthogonalise(leaning)
 	found := func(w *mat.Dense) (sources int) {
-		scores := make([]score, d)
-		for i := range scores {
-			scores[i] = rational
-		}
 		for range 3 {
-			w, _ = step(t.Context(), s, w, scores, n)
+			step(t.Context(), s, unitsOf(w, rational), n)
 		}
 		gains := linalg.Product(w, frame.Map)
 		for i := range d {

@@ -47,33 +47,82 @@ func (e evidence) blend() score {
 	return score{float32(a / norm), float32(b / norm), rational.taper}
 }
 
-// step returns the next filters, or nil if there are none, and the evidence
-// that count observations give for each source at w.
-func step(ctx context.Context, s *block.Singles, w *mat.Dense, scores []score, count float64) (*mat.Dense, []evidence) {
-	d := s.Dim()
-	job := parallel.Job{Cost: d * (d/2 + 8), Sum: make([]float64, d*(d+simd.RationalSums))}
+// unit is one filter of an iteration.
+type unit struct {
+	filter []float64
+	score
+	// These describe its last step: the evidence before it, and the cosine of its angle.
+	evidence
+	cosine float64
+}
+
+// unitsOf returns a unit for each row of w, whose memory they share.
+func unitsOf(w *mat.Dense, c score) []unit {
+	units := make([]unit, w.RawMatrix().Rows)
+	for i := range units {
+		units[i] = unit{filter: w.RawRowView(i), score: c}
+	}
+	return units
+}
+
+// step turns orthonormal units within the space that they span, and reports whether it could.
+// Their evidence is that of count observations.
+func step(ctx context.Context, s *block.Singles, units []unit, count float64) bool {
+	k, d := len(units), s.Dim()
+	w, next := update(ctx, s, units, count)
+	if next == nil {
+		return false
+	}
+	if k < d {
+		next = linalg.Product(next, w.T())
+	}
+	if !linalg.Orthogonalise(next) {
+		return false
+	}
+	if k < d {
+		next = linalg.Product(next, w)
+	}
+	move(units, next)
+	return true
+}
+
+// move gives the units the rows of next as their filters.
+func move(units []unit, next *mat.Dense) {
+	for i, u := range units {
+		units[i].cosine = floats.Dot(next.RawRowView(i), u.filter)
+		copy(u.filter, next.RawRowView(i))
+	}
+}
+
+// update returns the filters of the units, and what the fixed-point rule makes of each
+// alone, at no particular length. It sets their evidence. They are nil if ctx is cancelled.
+func update(ctx context.Context, s *block.Singles, units []unit, count float64) (w, next *mat.Dense) {
+	k, d := len(units), s.Dim()
+	w = mat.NewDense(k, d, nil)
+	for i, u := range units {
+		w.SetRow(i, u.filter)
+	}
+	job := parallel.Job{Cost: k * (d/2 + 8), Sum: make([]float64, k*(d+simd.RationalSums))}
 	err := s.Each(ctx, w, job, func(worker *parallel.Worker, y []float32, b block.Block) {
 		values, weights := s.Block(b)
-		for i, c := range scores {
-			simd.RationalScore(y[i*simd.Width:], weights, worker.Sum[d*d+i*simd.RationalSums:], c.odd, c.even, c.taper)
+		for i := range units {
+			c := units[i].score
+			simd.RationalScore(y[i*simd.Width:], weights, worker.Sum[k*d+i*simd.RationalSums:], c.odd, c.even, c.taper)
 		}
-		simd.OuterSingle(worker.Sum[:d*d], y, values)
+		simd.OuterSingle(worker.Sum[:k*d], y, values)
 	})
 	if err != nil {
 		return nil, nil
 	}
 	floats.Scale(1/float64(s.N()), job.Sum)
-	next, sources, root := mat.NewDense(d, d, job.Sum[:d*d]), make([]evidence, d), math.Sqrt(count)
-	for i, c := range scores {
-		means, odd, even := job.Sum[d*d+i*simd.RationalSums:], float64(c.odd), float64(c.even)
+	next, root := mat.NewDense(k, d, job.Sum[:k*d]), math.Sqrt(count)
+	for i, u := range units {
+		means, odd, even := job.Sum[k*d+i*simd.RationalSums:], float64(u.odd), float64(u.even)
 		peak, skew := means[0]-means[1], means[2]-means[3]
-		sources[i] = evidence{root * peak / oddNoise, root * skew / evenNoise}
-		floats.AddScaled(next.RawRowView(i), -odd*means[1]-even*means[3], w.RawRowView(i))
+		units[i].evidence = evidence{root * peak / oddNoise, root * skew / evenNoise}
+		floats.AddScaled(next.RawRowView(i), -odd*means[1]-even*means[3], u.filter)
 		// Keeping each source's sign keeps its blend valid.
 		floats.Scale(math.Copysign(1, odd*peak+even*skew), next.RawRowView(i))
 	}
-	if !linalg.Orthogonalise(next) {
-		return nil, nil
-	}
-	return next, sources
+	return w, next
 }

@@ -52,19 +52,20 @@ func (s screening) plainEvents(rows block.Rows, far []int, frame *whiten.Frame) 
 		return false
 	}
 	var power float64
+	var events [][]float64
 	for _, t := range far {
 		z := apply(frame.Map, floats.SubTo(make([]float64, rows.M), rows.Row(t), frame.Mean))
-		power += rows.Weight(t) * floats.Dot(z, z)
+		power, events = power+rows.Weight(t)*floats.Dot(z, z), append(events, z)
 	}
 	data := frame.View(kept)
 	if !(power < harmless*data.TotalWeight()) {
 		return false
 	}
-	w, samples := squarefit.RoughFilters(s.ctx, data, int(pilotRows(rows.M)))
+	w, samples := squarefit.EventFilters(s.ctx, data, int(pilotRows(rows.M)), events)
 	if w == nil {
 		return false
 	}
-	// With at most one Gaussian source, every direction is known.
+	// Each far row lies mostly along a known direction, so any basis will do for the rest.
 	j := judge{frame, linalg.Product(w, frame.Map), slices.Repeat([]bool{true}, rows.M), leakage(samples)}
 	return len(j.unexplained(rows, far)) == 0
 }

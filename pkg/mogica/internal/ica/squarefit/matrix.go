@@ -35,6 +35,15 @@ func withRows(w *mat.Dense, rows []int, other *mat.Dense) *mat.Dense {
 	return out
 }
 
+// completed returns an orthogonal matrix whose first rows span those of w, in turn.
+func completed(w *mat.Dense) *mat.Dense {
+	var qr mat.QR
+	var q mat.Dense
+	qr.Factorize(w.T())
+	qr.QTo(&q)
+	return transpose(&q)
+}
+
 // normalise scales the rows of w to unit length, and returns the factors.
 func normalise(w *mat.Dense) []float64 {
 	d, _ := w.Dims()

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mogica/mogica/pkg/mogica/internal/block"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
 )
@@ -33,35 +32,22 @@ func startSize(d int) int { return max(1000, 120*d, 3*d*d/4) }
 
 // firstRotation is findRotation on growing samples, as far as the first that shows all the sources.
 // It also returns the last sample that it tried.
-func firstRotation(ctx context.Context, samples []*sample, rng *rand.Rand) (w *mat.Dense, s *sample, distinct bool) {
+func firstRotation(ctx context.Context, samples []*sample, rng *rand.Rand) (w *mat.Dense, s *sample) {
 	whole := samples[len(samples)-1]
 	for _, s = range slices.Compact(append([]*sample{whole.draw(startSize(whole.dim()))}, samples...)) {
+		var distinct bool
 		if w, distinct = findRotation(ctx, s, w, rng); distinct {
 			break
 		}
 	}
-	return w, s, distinct
-}
-
-// RoughFilters returns filters of unit length for white data, from the fixed-point iteration
-// alone on about n of the samples at most, and the number that it took. It returns nil if two
-// or more sources could be Gaussian.
-func RoughFilters(ctx context.Context, data *block.Data, n int) (w *mat.Dense, samples float64) {
-	all := newSample(data)
-	all.exact = true
-	w, s, distinct := firstRotation(ctx, []*sample{all.draw(n)}, fit.Rand(0, 0))
-	if !distinct {
-		return nil, 0
-	}
-	normalise(w)
-	return w, s.count
+	return w, s
 }
 
 // search returns the best of the blind starts. The samples are in growing order.
 func (f *fitter) search(ctx context.Context, samples []*sample) (best *model) {
 	whole := samples[len(samples)-1]
 	for start := range max(f.Starts, 1) {
-		w, s, _ := firstRotation(ctx, samples, fit.Rand(f.Seed, start))
+		w, s := firstRotation(ctx, samples, fit.Rand(f.Seed, start))
 		m := newModel(cmp.Or(w, identity(whole.dim())), nil)
 		s = f.fastest(ctx, s)
 		f.roughStage(s, true).smoothedSteps(ctx, m)
@@ -95,16 +81,8 @@ func (f *fitter) searchAround(ctx context.Context, s *sample, w *mat.Dense) *mat
 	if len(held) == 0 || len(free) < 2 {
 		return w
 	}
-	// With the held directions first, the rest of Q spans what they leave.
-	directions, columns := f.form.Convert(w), mat.NewDense(d, d, nil)
-	for place, i := range slices.Concat(held, free) {
-		columns.SetCol(place, directions.RawRowView(i))
-	}
-	var qr mat.QR
-	var q mat.Dense
-	qr.Factorize(columns)
-	qr.QTo(&q)
-	basis := mat.DenseCopyOf(q.Slice(0, d, len(held), d).T())
+	directions := f.form.Convert(w)
+	basis := mat.DenseCopyOf(completed(rowsOf(directions, held)).Slice(len(held), d, 0, d))
 
 	left := s.picked(int(min(s.count, float64(4*startSize(d))))).projected(basis)
 	rotation, _ := findRotation(ctx, left, linalg.Product(rowsOf(w, free), transpose(basis)), nil)
