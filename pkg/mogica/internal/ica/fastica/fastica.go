@@ -84,9 +84,9 @@ func Blended(ctx context.Context, s *block.Singles, w *mat.Dense) (*mat.Dense, b
 				units[i].score = u.blend()
 			}
 		}
-		if d >= ManySources {
-			units = slices.DeleteFunc(units, func(u unit) bool { return u.standsOut(d) && !u.skewed(d) && !u.moved(d, count) })
-		}
+		units = slices.DeleteFunc(units, func(u unit) bool {
+			return u.standsOut(d) && !u.skewed(d) && !u.delicate(d, count) && !u.moved(d, count)
+		})
 	}
 	return w, found >= d-1
 }
@@ -119,10 +119,15 @@ func (e evidence) standsOut(d int) bool { return math.Hypot(e.peak, e.skew) > ch
 
 func (e evidence) skewed(d int) bool { return math.Abs(e.skew) >= chance(d) }
 
-// moved reports whether the last step was large enough to matter. Few sources get a precise start, since steps
-// are cheap and harmonics can be a saddle of the likelihood. So do rare events, whose likelihood has many optima.
+// delicate reports whether a source needs a precise start. Few sources get one, since steps are cheap
+// and harmonics can be a saddle of the likelihood. So do rare events, whose likelihood has many optima.
+func (e evidence) delicate(d int, count float64) bool {
+	return d < ManySources || e.peak > math.Sqrt(count)
+}
+
+// moved reports whether the last step was large enough to matter.
 func (u unit) moved(d int, count float64) bool {
-	if d < ManySources || u.peak > math.Sqrt(count) {
+	if u.delicate(d, count) {
 		return u.cosine < precise
 	}
 	return u.cosine < 0.995

@@ -324,7 +324,12 @@ func (s *stage) smoothedSteps(ctx context.Context, m *model) {
 		m.tables[i] = square.NewTable(coarse, m.priors[i])
 	})
 	p.release()
-	if _, to, _ := s.ascendAndLeap(ctx, m, s.densities(m), roundLength(1), roughLeap); to != nil {
+	leap := float64(roughLeap)
+	// Where the blur hides a sharper peak, as that between rare events, these steps decide among many optima.
+	if slices.ContainsFunc(m.priors, func(p scalar.Mixture) bool { return slices.Min(p.Variances) < 1.5*coarseSmoothing }) {
+		leap = 0
+	}
+	if _, to, _ := s.ascendAndLeap(ctx, m, s.densities(m), roundLength(1), leap); to != nil {
 		to.release()
 	}
 	clear(m.tables)
