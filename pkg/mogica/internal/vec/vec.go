@@ -114,3 +114,12 @@ func Dot(a, b []float64) (sum float64) {
 	}
 	return sum
 }
+
+// Hash is the same for equal vectors. Its high bits are the best mixed.
+func Hash(v []float64) (h uint64) {
+	for _, x := range v {
+		h = (h ^ math.Float64bits(x+0)) * 0x9e3779b97f4a7c15 // adding 0 turns −0 into 0
+		h = (h ^ h>>29) * 0xbf58476d1ce4e5b9
+	}
+	return h
+}

@@ -18,16 +18,15 @@ import (
 
 // background returns those of the far rows that the background explains better
 // than the model does. The others join the model, which may then explain more.
-func (s screening) background(rows block.Rows, far []int) []int {
+func (s *screening) background(rows block.Rows, far []int) []int {
 	const rounds = 4
 	for round := 0; len(far) > 0 && s.ctx.Err() == nil; round++ {
 		kept := omit(rows, far)
-		frame, err := whiten.Complete(kept)
-		if err != nil {
+		frame := s.frame(kept)
+		if frame == nil {
 			break
 		}
-		beyond := s.beyondTail(frame.View(rows))
-		far = slices.DeleteFunc(slices.Clone(far), func(t int) bool { _, ok := slices.BinarySearch(beyond, t); return !ok })
+		far = less(far, less(far, s.beyondTail(frame.View(rows))))
 		if len(far) == 0 || round == rounds {
 			break
 		}
@@ -45,7 +44,7 @@ func (s screening) background(rows block.Rows, far []int) []int {
 // plainEvents reports whether rough filters, at a small part of a pilot's cost, explain all the far rows.
 // Any doubt is left to the pilot, and so are rows that hold enough variance to turn a source.
 // The frame is that of the other rows.
-func (s screening) plainEvents(rows block.Rows, far []int, frame *whiten.Frame) bool {
+func (s *screening) plainEvents(rows block.Rows, far []int, frame *whiten.Frame) bool {
 	const harmless = 0.25 // of one source's variance
 	kept := omit(rows, far)
 	if frame.Rank < rows.M || !s.square(rows.M) {
@@ -84,7 +83,7 @@ type judge struct {
 
 // newJudge fits the rows. Directions that they leave empty count as Gaussian sources,
 // and so do all of them if no square pilot can stand for the model.
-func (s screening) newJudge(rows block.Rows, frame *whiten.Frame) judge {
+func (s *screening) newJudge(rows block.Rows, frame *whiten.Frame) judge {
 	samples := min(count(rows), pilotRows(rows.M))
 	j := judge{frame, mat.DenseCopyOf(frame.Map), make([]bool, rows.M), leakage(samples)}
 	if !s.square(frame.Rank) {
@@ -108,39 +107,29 @@ func (s screening) newJudge(rows block.Rows, frame *whiten.Frame) judge {
 
 // unexplained returns, in order, the far rows that are not events of a source.
 func (j judge) unexplained(rows block.Rows, far []int) []int {
-	var faults, strays, lone []int
+	var strays, lone []int
 	var recurring bool
-	lines := j.lines(rows, far)
-	slices.SortStableFunc(lines, func(a, b *line) int { return len(b.rows) - len(a.rows) })
-	faulty := make([]float64, rows.M) // the rows so far in which each channel is at fault
-	var codes []cell
-	for _, l := range lines {
-		codes = append(codes, j.stuck(rows, l)...)
-		// An event is expected to recur. The more lines there are, the likelier that one fits by chance.
-		odds, recurs := 1/float64(2+len(lines)), l.recurs()
-		if recurs {
+	faults := j.coded(rows, far)
+	for _, l := range j.lines(rows, less(far, faults)) {
+		odds, recurs := 1./3, l.recurs(rows)
+		if recurs { // as an event is expected to
 			odds *= 100
 		}
 		x := floats.ScaleTo(make([]float64, rows.M), 1/math.Sqrt(l.power), l.sum)
 		y := apply(j.filters, x)
-		event, anywhere := j.event(y), isotropic(floats.Norm(y, 2), len(y))
-		c, channel := j.channel(x)
-		channel += math.Log1p(faulty[c])
+		event, channel, anywhere := j.event(y), j.channel(x, y), isotropic(floats.Norm(y, 2), len(y))
 		switch {
-		case !recurs && len(l.rows) >= fewestCopies, slices.ContainsFunc(codes, func(c cell) bool { return rows.Row(l.rows[0])[c.channel] == c.value }):
-			faults = append(faults, l.rows...)
 		case event+math.Log(odds) > anywhere && event > channel:
 			if recurring = recurring || recurs; !recurs {
 				lone = append(lone, l.rows...)
 			}
 		case channel > anywhere:
-			faults, faulty[c] = append(faults, l.rows...), faulty[c]+float64(len(l.rows))
+			faults = append(faults, l.rows...)
 		default:
 			strays = append(strays, l.rows...)
 		}
 	}
-	// Lone events wait for a pilot that knows those that recur. Among many rows that point anywhere, a few fit by chance.
-	if recurring || len(strays) > 3*len(lone) {
+	if recurring { // lone events wait for a pilot that knows the others
 		faults = append(faults, lone...)
 	}
 	// Many rows that point everywhere are the signal, at its loudest: all the more if the rest is only noise.
@@ -154,22 +143,29 @@ func (j judge) unexplained(rows block.Rows, far []int) []int {
 	return slices.Sorted(slices.Values(append(faults, strays...)))
 }
 
-// cell is a value in a channel.
-type cell struct {
-	channel int
-	value   float64
-}
-
-// stuck returns the far values that all the rows of a line share, although they differ
-// otherwise. Such a value is the end of a sensor's range, or a code for a missing reading.
-func (j judge) stuck(rows block.Rows, l *line) (cells []cell) {
-	for c, v := range rows.Row(l.rows[0]) {
-		far := math.Abs(v-j.frame.Mean[c]) > 10*floats.Norm(j.frame.Back.RawRowView(c), 2) && !slices.Contains(j.frame.Constant, c)
-		if far && l.varies && len(l.rows) > 2 && !slices.ContainsFunc(l.rows, func(t int) bool { return rows.Row(t)[c] != v }) {
-			cells = append(cells, cell{c, v})
+// coded returns the far rows that share a channel's extreme value, although they differ otherwise.
+// Such a value is the end of a sensor's range, or a code for a missing reading.
+func (j judge) coded(rows block.Rows, far []int) (faults []int) {
+	for c, mean := range j.frame.Mean {
+		distance := func(t int) float64 { return math.Abs(rows.Row(t)[c] - mean) }
+		extreme := slices.MaxFunc(far, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) })
+		ties := slices.DeleteFunc(slices.Clone(far), func(t int) bool { return distance(t) < distance(extreme) })
+		remote := distance(extreme) > 10*floats.Norm(j.frame.Back.RawRowView(c), 2) && !slices.Contains(j.frame.Constant, c)
+		if remote && len(ties) > 2 && !equal(rows, ties) {
+			faults = append(faults, ties...)
 		}
 	}
-	return cells
+	return slices.Compact(slices.Sorted(slices.Values(faults)))
+}
+
+// equal reports whether the listed rows are all copies of one.
+func equal(rows block.Rows, list []int) bool {
+	return !slices.ContainsFunc(list, func(t int) bool { return !floats.Equal(rows.Row(t), rows.Row(list[0])) })
+}
+
+// less returns the rows of a list that are not in a sorted one.
+func less(list, sorted []int) []int {
+	return slices.DeleteFunc(slices.Clone(list), func(t int) bool { _, ok := slices.BinarySearch(sorted, t); return ok })
 }
 
 // line is far rows that point the same way. Their sum, weighted by their
@@ -181,13 +177,12 @@ type line struct {
 	length float64   // of that row
 	sum    []float64
 	power  float64
-	// A line varies if its rows are not all copies, and is level if they have about one length.
-	varies, level bool
+	level  bool // whether the rows have about one length
 }
 
-// recurs reports whether the line is more than one row, or one run at the end of a sensor's range.
-func (l *line) recurs() bool {
-	return l.varies && (!l.level || slices.Max(l.rows)-slices.Min(l.rows) >= 2*len(l.rows))
+// recurs reports whether the line is more than copies of one row, or one run at a steady level.
+func (l *line) recurs(rows block.Rows) bool {
+	return !equal(rows, l.rows) && (!l.level || slices.Max(l.rows)-slices.Min(l.rows) >= 2*len(l.rows))
 }
 
 // lines groups the far rows by leader clustering (Hartigan 1975), farthest first.
@@ -209,8 +204,7 @@ func (j judge) lines(rows block.Rows, far []int) (lines []*line) {
 	for _, p := range points {
 		i := slices.IndexFunc(lines[:min(len(lines), compared)], func(l *line) bool {
 			along, ratio := floats.Dot(p.z, l.axis), p.length/l.length
-			slack := min(0.03*p.length, 10) // for the other sources' tails, where the angle is small anyway
-			return p.length*p.length-along*along < (across+4*math.Sqrt(2*across)+2)*(1+ratio*ratio)+slack*slack
+			return p.length*p.length-along*along < (across+4*math.Sqrt(2*across)+2)*(1+ratio*ratio)
 		})
 		if i < 0 {
 			i = len(lines)
@@ -219,9 +213,8 @@ func (j judge) lines(rows block.Rows, far []int) (lines []*line) {
 		}
 		l := lines[i]
 		along := floats.Dot(p.z, l.axis) / l.length
-		l.rows, l.power = append(l.rows, p.t), l.power+rows.Weight(p.t)*along*along
+		l.rows, l.power, l.level = append(l.rows, p.t), l.power+rows.Weight(p.t)*along*along, along > 0.9
 		floats.AddScaled(l.sum, rows.Weight(p.t)*along, p.x)
-		l.varies, l.level = l.varies || !floats.Equal(rows.Row(p.t), rows.Row(l.rows[0])), along > 0.9
 	}
 	return lines
 }
@@ -243,36 +236,34 @@ func (j judge) event(y []float64) float64 {
 	if slices.Sort(others); others != nil && floats.Max(others) > length {
 		length, logProb, others = floats.Max(others), 0, append(gaussian, others[:len(others)-1]...)
 	}
-	for _, v := range others {
-		logProb += distuv.StudentsT{Sigma: math.Hypot(1, length*j.leak), Nu: 3}.LogProb(v)
-	}
-	return logProb - tailIndex*math.Log(length/10)
+	return logProb + ordinary(others, math.Hypot(1, length*j.leak)) - tailIndex*math.Log(length/10)
 }
 
-// channel returns the channel whose whitened axis lies nearest the centred row x,
-// and the log-density of the rest of x if that channel is at fault.
-func (j judge) channel(x []float64) (int, float64) {
-	const nu = 8 // of a multivariate t distribution
-	across := float64(len(x) - 1)
-	top, _ := math.Lgamma((nu + across) / 2)
-	bottom, _ := math.Lgamma(nu / 2)
-	z, nearest, best := apply(j.frame.Map, x), 0, 0.0
-	var axis []float64
+// channel returns the log-density of the rest of the centred row x, whose sources are y,
+// if the channel whose axis lies nearest is at fault.
+func (j judge) channel(x, y []float64) float64 {
+	along := make([]float64, len(x))
 	for c := range x {
-		column := mat.Col(nil, c, j.frame.Map)
-		floats.Scale(1/floats.Norm(column, 2), column)
-		if along := math.Abs(floats.Dot(z, column)); along > best {
-			nearest, best, axis = c, along, column
-		}
+		axis := mat.Col(nil, c, j.filters)
+		along[c] = math.Abs(floats.Dot(axis, y)) / floats.Norm(axis, 2)
 	}
-	if axis == nil || slices.Contains(j.frame.Constant, nearest) {
-		return nearest, math.Inf(-1) // the far rows are all that the channel has
+	c := floats.MaxIdx(along)
+	if slices.Contains(j.frame.Constant, c) {
+		return math.Inf(-1) // the far rows are all that the channel has
 	}
-	rest := slices.Clone(x)
-	rest[nearest] = 0
-	z = apply(j.frame.Map, rest)
-	floats.AddScaled(z, -floats.Dot(z, axis), axis)
-	return nearest, top - bottom - across/2*math.Log(nu*math.Pi) - (nu+across)/2*math.Log1p(floats.Dot(z, z)/nu)
+	rest, axis := slices.Clone(x), mat.Col(nil, c, j.filters)
+	rest[c] = 0
+	rest = apply(j.filters, rest)
+	floats.AddScaled(rest, -floats.Dot(rest, axis)/floats.Dot(axis, axis), axis)
+	return ordinary(rest, 1) - ordinary([]float64{0}, 1) // it has one dimension fewer than it has entries
+}
+
+// ordinary returns the log-density of values of sources that have no event.
+func ordinary(values []float64, scale float64) (logProb float64) {
+	for _, v := range values {
+		logProb += distuv.StudentsT{Sigma: scale, Nu: 3}.LogProb(v)
+	}
+	return logProb
 }
 
 // isotropic returns the log-density of a point that lies anywhere on a half-sphere in d dimensions.

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/block"
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
+	"github.com/mogica/mogica/pkg/mogica/internal/vec"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
 
@@ -17,19 +19,22 @@ const (
 	window = 64
 	// switchCost is the evidence, in nats, that it takes to begin or end a pause.
 	switchCost = 12
+	// faint is the share of the signal's variance below which noise may have any covariance.
+	faint = 3e-3
 )
 
 // pauses returns the stretches that look like the sensors' noise, and that noise. One
 // row of it looks like signal, so it is a state of a hidden Markov model, fitted by
 // Viterbi training.
-func (s screening) pauses(rows block.Rows, frame *whiten.Frame) (found []int, n noise) {
-	if frame == nil || frame.Map.RawMatrix().Rows < max(rows.M, 2) || rows.N < 4*window || !s.square(rows.M) {
+func (s *screening) pauses(rows block.Rows) (found []int, n noise) {
+	frame := s.frame(rows)
+	if frame == nil || frame.Rank < max(rows.M, 2) || rows.N < 4*window || s.Dependent || cmp.Or(s.Sources, rows.M) != rows.M {
 		return nil, n
 	}
-	n, ok := newNoise(quietest(rows, frame), frame)
+	n, ok := newNoise(quietest(rows, frame), frame, 0)
 	for round := 0; ok && round < 2; round++ {
 		found = slices.DeleteFunc(stretches(n.evidence(rows, frame)), func(t int) bool { return rows.Weight(t) == 0 })
-		n, ok = newNoise(rows.Only(found), frame)
+		n, ok = newNoise(rows.Only(found), frame, float64(len(found))/float64(rows.N))
 	}
 	if !ok || !enough(omit(rows, found)) {
 		return nil, n
@@ -66,60 +71,56 @@ func quietest(rows block.Rows, frame *whiten.Frame) block.Rows {
 
 // noise is the quiet component of a pause.
 type noise struct {
-	mean, scales []float64
-	cov          *mat.SymDense
+	mean      []float64
+	cov       *mat.SymDense
+	logVolume float64 // of its channels' deviations, in the frame of all the data
 }
 
-// newNoise describes some rows, and reports whether they could be noise: quiet,
-// with unrelated channels unless it is faint, and not the signal at a lower volume.
-func newNoise(rows block.Rows, frame *whiten.Frame) (noise, bool) {
-	samples := count(rows)
-	if !(samples >= window/2) {
+// newNoise describes a share of the rows, and reports whether they could be noise: either faint, or quiet
+// with unrelated channels, and neither the signal at a lower volume nor all of it but a burst.
+func newNoise(rows block.Rows, frame *whiten.Frame, share float64) (noise, bool) {
+	if !(count(rows) >= window/2) {
 		return noise{}, false
 	}
 	mean, cov, err := whiten.Moments(rows)
 	if err != nil {
 		return noise{}, false
 	}
-	m, n := float64(rows.M), noise{mean: mean, scales: make([]float64, rows.M), cov: cov}
-	var power, related, logScales float64
-	for j := range n.scales {
-		n.scales[j] = math.Sqrt(cov.At(j, j))
-		power += math.Pow(n.scales[j]/floats.Norm(frame.Back.RawRowView(j), 2), 2) / m
-		logScales += math.Log(n.scales[j])
-		for k, scale := range n.scales[:j] {
-			correlation := cov.At(j, k) / scale / n.scales[j]
-			related += correlation * correlation
+	m, pairs, n := float64(rows.M), float64(linalg.Triangle(rows.M-1)), noise{mean: mean, cov: cov}
+	var power, related float64
+	for j := range mean {
+		power += cov.At(j, j) / floats.Dot(frame.Back.RawRowView(j), frame.Back.RawRowView(j)) / m
+		n.logVolume += math.Log(cov.At(j, j)) / 2
+		for k := range j {
+			related += cov.At(j, k) / cov.At(j, j) * cov.At(j, k) / cov.At(k, k)
 		}
 	}
-	volume := linalg.Product(linalg.Product(frame.Map, cov), frame.Map.T()).Trace() / m
-	// The gain is the log-likelihood ratio, for each row, against a scaled copy of the signal's covariance.
-	gain, pairs := m/2*math.Log(volume)-frame.LogJacobian-logScales, m*(m-1)/2
-	faint := power < 0.01 && volume < 0.25
-	unrelated := related < 0.002*pairs+(pairs+4*math.Sqrt(2*pairs))/samples // a slight departure, and four standard errors
-	return n, !math.IsInf(logScales, 0) && (volume < 3e-3 || gain > 0.02*m && (faint || power < 0.85 && unrelated))
+	volume := floats.Dot(linalg.Flat(linalg.Product(frame.Map, cov)), linalg.Flat(frame.Map)) / m
+	unrelated := related < 0.002*pairs+(pairs+4*math.Sqrt(2*pairs))/count(rows) // a slight departure, and four standard errors
+	if math.IsInf(n.logVolume, 0) || !(volume < faint || power < 0.85 && unrelated && share < 0.95) {
+		return n, false
+	}
+	logDet, _ := mat.LogDet(frame.Map)
+	n.logVolume += logDet
+	// This is the log-likelihood ratio, for each row, against a scaled copy of the signal's covariance.
+	return n, volume < faint || m/2*math.Log(volume)-n.logVolume > 0.02*m
 }
 
 // evidence returns, for each row, the logarithm of how much more likely it is
 // under the noise than under a Gaussian of all the data.
 func (n noise) evidence(rows block.Rows, frame *whiten.Frame) []float64 {
-	evidence, offset := make([]float64, rows.N), -frame.LogJacobian
-	standardise := mat.NewDense(rows.M, rows.M, nil)
-	for j, scale := range n.scales {
-		offset -= math.Log(scale)
-		standardise.Set(j, j, 1/scale)
+	evidence, standardise := vec.Filled(rows.N, -n.logVolume), mat.NewDense(rows.M, rows.M, nil)
+	for j := range n.mean {
+		standardise.Set(j, j, 1/math.Sqrt(n.cov.At(j, j)))
 	}
-	add := func(data *block.Data, sign float64) {
+	for i, data := range []*block.Data{frame.View(rows), block.View(rows, n.mean, standardise)} {
 		data.EachSquare(func(b block.Block, squares []float64) {
-			for i, square := range squares[:b.N] {
-				if b.Weights[i] > 0 {
-					evidence[b.Start+i] += (offset + sign*square) / 2
-				}
-			}
+			floats.AddScaled(evidence[b.Start:][:b.N], 0.5-float64(i), squares[:b.N])
 		})
 	}
-	add(frame.View(rows), 1)
-	add(block.View(rows, n.mean, standardise), -1)
+	for _, t := range vec.Zeros(rows.Weights) {
+		evidence[t] = 0
+	}
 	return evidence
 }
 

@@ -1,7 +1,6 @@
 package screen
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -9,28 +8,23 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/block"
-	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
+	"github.com/mogica/mogica/pkg/mogica/internal/vec"
 )
 
 // A repeated row has at least this many copies, and this share of the weight.
 const fewestCopies, repeatShare = 20, 0.005
 
 // quiet returns the rows of the quiet components: the pauses, and then repeated rows,
-// starting with the given copies. The frame, which may be nil, is that of the other rows.
-func (s screening) quiet(rows block.Rows, frame *whiten.Frame, copies []int) (aside []int) {
+// starting with the given copies.
+func (s *screening) quiet(rows block.Rows, copies []int) (aside []int) {
 	others := omit(rows, copies)
-	if frame == nil {
-		frame, _ = whiten.Data(others, s.Sources)
-	}
-	if paused, n := s.pauses(others, frame); paused != nil {
+	if paused, n := s.pauses(others); paused != nil {
 		if filters, _ := s.pilot(others, pilotRows(rows.M)); explainsLess(others, filters, n.mean, n.cov) {
 			rows, aside = omit(rows, paused), paused
 		}
 	}
-	for ; copies != nil; copies = repeated(rows) {
-		// A pilot finds rare events more surely if many of its rows show one.
-		thinned := omit(rows, copies[min(len(copies), 3*(rows.N-len(copies))):])
-		if filters, _ := s.pilot(thinned, 2048); !explainsLess(rows, filters, rows.Row(copies[0]), nil) {
+	for ; copies != nil && enough(omit(rows, copies)); copies = repeated(rows) {
+		if filters, _ := s.pilot(rows, 2048); !explainsLess(rows, filters, rows.Row(copies[0]), nil) {
 			break
 		}
 		rows, aside = omit(rows, copies), append(aside, copies...)
@@ -43,19 +37,25 @@ func (s screening) quiet(rows block.Rows, frame *whiten.Frame, copies []int) (as
 func repeated(rows block.Rows) (copies []int) {
 	data := block.View(rows, nil, nil)
 	picks := data.Pick(int(min(512, data.Count())))
-	seen, commonest, most := make(map[uint64]int, len(picks)), 0, 1
+	var hashes [1024]uint64 // open addressing
+	var counts [len(hashes)]int
+	commonest, most := 0, 1
 	for _, t := range picks {
-		var hash uint64
-		for _, v := range rows.Row(t) {
-			hash = (hash ^ hash>>32 ^ math.Float64bits(v+0)) * 0x9e3779b97f4a7c15 // adding 0 turns −0 into 0
-			hash ^= hash >> 29
+		hash := vec.Hash(rows.Row(t))
+		slot := hash >> 54
+		for counts[slot] > 0 && hashes[slot] != hash {
+			slot = (slot + 1) % uint64(len(hashes))
 		}
-		if seen[hash]++; seen[hash] > most {
-			commonest, most = t, seen[hash]
+		if hashes[slot], counts[slot] = hash, counts[slot]+1; counts[slot] > most {
+			commonest, most = t, counts[slot]
 		}
 	}
-	discrete := len(seen) < 4 || 5*len(seen) < len(picks)-most
-	if most == 1 || discrete || most > 3 && most < 4*slices.Sorted(maps.Values(seen))[len(seen)-4] {
+	if most == 1 {
+		return nil
+	}
+	slices.Sort(counts[:])
+	unused, _ := slices.BinarySearch(counts[:], 1)
+	if distinct := len(counts) - unused; distinct < 4 || 5*distinct < len(picks)-most || most > 3 && most < 4*counts[len(counts)-4] {
 		return nil
 	}
 	row, weight := rows.Row(commonest), 0.0
@@ -75,9 +75,8 @@ func repeated(rows block.Rows) (copies []int) {
 // a quiet component does, which has the given covariance, or nil for a single point.
 //
 // Independent sources are sometimes all at rest, and in the quiet component they
-// always are. That is a zero-inflated model (Lambert 1992), fitted by maximum likelihood.
+// always are. That is a zero-inflated model, which has a score test (van den Broek 1995).
 func explainsLess(rows block.Rows, filters *mat.Dense, centre []float64, cov *mat.SymDense) bool {
-	const steps, evidence = 50, 5 // in nats; rare events coincide too seldom to tell without it
 	if filters == nil {
 		return false
 	}
@@ -85,37 +84,28 @@ func explainsLess(rows block.Rows, filters *mat.Dense, centre []float64, cov *ma
 	if all > 4*others && floats.Min(each) > others/5 {
 		return false // the sources are rare events, and the rest of them would not be independent
 	}
-	// This is the log-likelihood, if the sources account for a part of the time that all are at rest.
-	profile := make([]float64, steps+1)
-	for step := range profile {
-		part := all * float64(step) / steps
-		own := (others + part) / (others + all)
-		together := own
+	// This is how often independent sources would all rest, if so many rows at rest were theirs.
+	expected := func(theirs float64) (mean, variance float64) {
+		together, odds := 1.0, 0.0
 		for _, k := range each {
-			p := (k + part) / (others + part)
-			together *= p
-			profile[step] += xLogY(k, p) + xLogY(others-k, 1-p)
+			together, odds = together*(k+theirs)/(others+theirs), odds+(others-k)/(k+theirs)
 		}
-		profile[step] += xLogY(others, own) + xLogY(all, together+1-own)
+		mean = (others + theirs) * together
+		return mean, mean * (1 - together - together*odds)
 	}
-	best := floats.MaxIdx(profile)
-	return best < steps/2 && profile[best] > profile[steps]+evidence
+	half, _ := expected(all / 2)
+	mean, variance := expected(all)
+	return half < all/2 && all-mean > math.Sqrt(10*variance)
 }
 
 // atRest counts the rows with every source at rest, the others, and those of the
 // others with each source at rest. For noise it counts short stretches, in which a source
-// at rest has about the noise's power. At a point, it is nearer than any other row.
+// at rest has about the noise's power. At a point, it is within a tenth of a deviation.
 func atRest(rows block.Rows, centre []float64, cov *mat.SymDense, filters *mat.Dense) (all, others float64, each []float64) {
 	d, _ := filters.Dims()
 	data, y := block.View(rows, centre, nil), mat.NewDense(rows.N, d, nil)
 	_ = data.Project(filters, y) // cannot be cancelled
-	length, nearest := 1, 0.7
-	for t := range rows.N {
-		if distance := floats.Norm(y.RawRowView(t), math.Inf(1)); rows.Weight(t) > 0 && distance > 0 {
-			nearest = min(nearest, distance)
-		}
-	}
-	limits := slices.Repeat([]float64{nearest * nearest / 2}, d)
+	length, limits := 1, vec.Filled(d, 0.01)
 	for i := 0; i < d && cov != nil; i++ {
 		length, limits[i] = 16, 2.5*mat.Inner(filters.RowView(i), cov, filters.RowView(i))
 	}
@@ -144,11 +134,4 @@ func atRest(rows block.Rows, centre []float64, cov *mat.SymDense, filters *mat.D
 		}
 	}
 	return all, others, each
-}
-
-func xLogY(x, y float64) float64 {
-	if x < 1e-9 {
-		return 0
-	}
-	return x * math.Log(y)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/ica/squarefit"
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
 	"github.com/mogica/mogica/pkg/mogica/internal/source/scalar"
+	"github.com/mogica/mogica/pkg/mogica/internal/vec"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
 
@@ -40,7 +41,7 @@ func Rows(ctx context.Context, rows block.Rows, o Options) (Result, error) {
 	if o.KeepAll || ctx.Err() != nil || !enough(rows) || err != nil && (whiten.Check(rows) != nil || check.Finite(rows) != nil) {
 		return Result{Rows: rows, Frame: frame}, err
 	}
-	if aside := (screening{o, ctx}).find(rows, frame); len(aside) > 0 {
+	if aside := (&screening{o, ctx, frame, rows.Weights}).find(rows); len(aside) > 0 {
 		if kept, err := whiten.Data(omit(rows, aside), o.Sources); err == nil {
 			return Result{Without(rows, aside, kept.Mean), kept, aside}, nil
 		}
@@ -66,18 +67,10 @@ func Without(rows block.Rows, list []int, blank []float64) block.Rows {
 }
 
 // omit returns the rows with the listed ones at weight 0.
-func omit(rows block.Rows, list []int) block.Rows {
-	if len(list) == 0 {
-		return rows
+func omit(rows block.Rows, lists ...[]int) block.Rows {
+	if list := slices.Concat(lists...); len(list) > 0 {
+		return rows.Only(vec.Complement(rows.N, list))
 	}
-	weights := make([]float64, rows.N)
-	for t := range weights {
-		weights[t] = rows.Weight(t)
-	}
-	for _, t := range list {
-		weights[t] = 0
-	}
-	rows.Weights = weights
 	return rows
 }
 
@@ -86,62 +79,41 @@ func count(rows block.Rows) float64 { return block.View(rows, nil, nil).Count() 
 // screening is one call of Rows.
 type screening struct {
 	Options
-	ctx context.Context
+	ctx     context.Context
+	last    *whiten.Frame // the latest frame, which may be nil
+	weights []float64     // of its rows
 }
 
-// find returns the rows to set aside. The frame of all the rows may be nil.
-func (s screening) find(rows block.Rows, frame *whiten.Frame) []int {
-	var padding []int
-	varied, common := rows, repeated(rows)
-	if common != nil {
-		frame = nil
+// frame returns the frame of some of the rows, or nil if they have none.
+func (s *screening) frame(rows block.Rows) *whiten.Frame {
+	if s.last == nil || !slices.Equal(rows.Weights, s.weights) {
+		if s.last, s.weights = nil, rows.Weights; count(rows) > 0 {
+			s.last, _ = whiten.Complete(rows)
+		}
 	}
+	return s.last
+}
+
+// find returns the rows to set aside.
+func (s *screening) find(rows block.Rows) []int {
+	var padding []int
+	varied, copies := rows, repeated(rows)
 	// If most rows rest at one point, the others set the scale, and any second point is padding.
-	if common != nil && 2*count(rows.Only(common)) > count(rows) {
-		padding = repeated(omit(rows, common))
-		rows, varied = omit(rows, padding), omit(rows, slices.Concat(common, padding))
+	if copies != nil && 2*count(rows.Only(copies)) > count(rows) {
+		padding = repeated(omit(rows, copies))
+		rows, varied, s.last = omit(rows, padding), omit(rows, copies, padding), nil
 	}
 	// Far rows would distort the quiet component's pilot, and quiet rows the background's.
-	far := s.far(varied, frame)
+	far := s.far(varied)
 	if far != nil {
-		frame, common = nil, repeated(omit(rows, far))
+		copies = repeated(omit(rows, far))
 	}
-	quiet := s.quiet(omit(rows, far), frame, common)
-	outliers := withinBursts(s.background(omit(varied, quiet), far), far, omit(varied, quiet))
-	if len(outliers) < len(far) {
-		rows = omit(rows, outliers)
-		before := len(quiet)
-		// A pause that shows only now was part of the model by which the outliers were judged.
-		if quiet = s.quiet(rows, nil, repeated(rows)); len(quiet) > before {
-			outliers = s.background(omit(varied, quiet), outliers)
-		}
+	quiet := s.quiet(omit(rows, far), copies)
+	faults := s.background(omit(varied, quiet), far)
+	if len(faults) < len(far) { // a pause may show only beside the rows that were kept
+		quiet = s.quiet(omit(rows, faults), repeated(omit(rows, faults)))
 	}
-	return slices.Sorted(slices.Values(slices.Concat(padding, outliers, quiet)))
-}
-
-// withinBursts adds to the faults the other rows of each burst: a run of far rows, with only short gaps, of
-// which a third are faults. Judged singly, some rows of a burst pass for a source's events. An unbroken run of faults is whole already.
-func withinBursts(faults, far []int, rows block.Rows) []int {
-	const longestGap, fewest = 4, 4
-	all := slices.Clone(faults)
-	for lo, hi := 0, 1; lo < len(far); lo, hi = hi, hi+1 {
-		for hi < len(far) && far[hi]-far[hi-1] <= longestGap {
-			hi++
-		}
-		first, end := far[lo], far[hi-1]+1
-		from, _ := slices.BinarySearch(faults, first)
-		to, _ := slices.BinarySearch(faults, end)
-		if to-from < max(fewest, (end-first)/3) || faults[to-1]-faults[from] < to-from {
-			continue
-		}
-		for t := first; t < end; t++ {
-			if rows.Weight(t) > 0 {
-				all = append(all, t)
-			}
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return slices.Sorted(slices.Values(slices.Concat(padding, quiet, s.withNeighbours(omit(varied, quiet), faults, far))))
 }
 
 // enough reports whether there are enough rows to judge others by.
@@ -152,7 +124,7 @@ func pilotRows(m int) float64 { return float64(max(8192, m*m/3)) }
 
 // pilot fits a square model, roughly, to up to n of the rows. It returns the
 // filters, from the channels to the sources, or nil if it fails.
-func (s screening) pilot(rows block.Rows, n float64) (*mat.Dense, []scalar.Mixture) {
+func (s *screening) pilot(rows block.Rows, n float64) (*mat.Dense, []scalar.Mixture) {
 	// Picking by weight treats a heavy row and its copies alike.
 	some := block.Rows{M: rows.M, Stride: rows.M, N: int(min(n, count(rows)))}
 	for _, t := range block.View(rows, nil, nil).Pick(some.N) {

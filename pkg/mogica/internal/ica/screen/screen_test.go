@@ -72,7 +72,7 @@ func TestRoughFiltersKeepOnlyASmallEventOfOneSource(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := (screening{ctx: t.Context()}).plainEvents(rows, far, frame); got != c.want {
+		if got := (&screening{ctx: t.Context()}).plainEvents(rows, far, frame); got != c.want {
 			t.Errorf("%s is kept without a pilot: %v", c.name, got)
 		}
 	}

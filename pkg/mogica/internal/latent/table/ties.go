@@ -9,6 +9,7 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/block"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
+	"github.com/mogica/mogica/pkg/mogica/internal/vec"
 )
 
 // Equal values have no probability under a density, and a mixture can gain any
@@ -59,7 +60,7 @@ func spacings(sorted []float64) (steps []float64) {
 func (t *Table) Repeats(list []int, lo, hi int) bool {
 	var seen [1024]uint64 // open addressing; a subsample fills a quarter of it
 	for _, i := range list {
-		key := hash(t.Row(i)[lo:hi]) | 1
+		key := vec.Hash(t.Row(i)[lo:hi]) | 1
 		slot := key >> 54
 		for ; seen[slot] != 0; slot = (slot + 1) % 1024 {
 			if seen[slot] == key {
@@ -69,14 +70,6 @@ func (t *Table) Repeats(list []int, lo, hi int) bool {
 		seen[slot] = key
 	}
 	return false
-}
-
-func hash(row []float64) (h uint64) {
-	for _, v := range row {
-		h = (h ^ math.Float64bits(v+0)) * 0x9e3779b97f4a7c15
-		h = (h ^ h>>29) * 0xbf58476d1ce4e5b9
-	}
-	return h
 }
 
 // findResolutions returns, for each column, the width of the interval that a tied
@@ -143,7 +136,7 @@ type DistinctRow struct {
 func (t *Table) Distinct() (sets []DistinctRow) {
 	index := make(map[uint64]int)
 	for i := range t.N {
-		key := hash(t.Row(i))
+		key := vec.Hash(t.Row(i))
 		at, known := index[key]
 		if !known {
 			at, index[key], sets = len(sets), len(sets), append(sets, DistinctRow{})
