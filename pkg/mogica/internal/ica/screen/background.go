@@ -236,7 +236,7 @@ func (j judge) event(y []float64) float64 {
 	if slices.Sort(others); others != nil && floats.Max(others) > length {
 		length, logProb, others = floats.Max(others), 0, append(gaussian, others[:len(others)-1]...)
 	}
-	return logProb + ordinary(others, math.Hypot(1, length*j.leak)) - tailIndex*math.Log(length/10)
+	return logProb + ordinary(others, math.Hypot(1, length*j.leak), 3) - tailIndex*math.Log(length/10)
 }
 
 // channel returns the log-density of the rest of the centred row x, whose sources are y,
@@ -255,13 +255,13 @@ func (j judge) channel(x, y []float64) float64 {
 	rest[c] = 0
 	rest = apply(j.filters, rest)
 	floats.AddScaled(rest, -floats.Dot(rest, axis)/floats.Dot(axis, axis), axis)
-	return ordinary(rest, 1) - ordinary([]float64{0}, 1) // it has one dimension fewer than it has entries
+	return ordinary(rest, 1, 8) - ordinary([]float64{0}, 1, 8) // it has one dimension fewer than it has entries
 }
 
-// ordinary returns the log-density of values of sources that have no event.
-func ordinary(values []float64, scale float64) (logProb float64) {
+// ordinary returns the log-density, by Student's t, of values of sources that have no event.
+func ordinary(values []float64, scale, freedom float64) (logProb float64) {
 	for _, v := range values {
-		logProb += distuv.StudentsT{Sigma: scale, Nu: 3}.LogProb(v)
+		logProb += distuv.StudentsT{Sigma: scale, Nu: freedom}.LogProb(v)
 	}
 	return logProb
 }
