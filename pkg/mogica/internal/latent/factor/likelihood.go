@@ -154,8 +154,8 @@ func (l *likelihood) point(loadings, noise []float64, steps int) []float64 {
 	}
 	l.w.Get(x)
 	l.columnDots(l.explained, l.w)
-	for i, psi := range noise {
-		x[k*p+i] = math.Sqrt(max(l.variances[i]-l.explained[i], psi/2))
+	for i := range p {
+		x[k*p+i] = math.Sqrt(max(l.variances[i]-l.explained[i], leastUniqueness))
 	}
 	return x
 }

@@ -77,10 +77,14 @@ func (l *likelihood) start(seed uint64, s int) []float64 {
 	for i := range loadings {
 		loadings[i] = rng.Float64() - 0.5
 	}
-	if s < 2 {
-		return l.point(loadings, noise, 4)
+	const powerSteps = 2
+	x := l.point(loadings, noise, powerSteps)
+	if s >= 2 {
+		return x
 	}
-	return l.point(loadings, noise, 2)
+	// Under noise that is far too large, a weak factor shrinks to nothing, and the ascent then overshoots.
+	l.set(x)
+	return l.point(x, l.noise[:l.p], powerSteps)
 }
 
 // heywoodStarts returns points that each give one column almost no noise, best
