@@ -39,6 +39,16 @@ func lanczosEigen(s *Symmetric, scale []float64, k, steps int, tol float64) (val
 		return nil, nil
 	}
 	l.tol, l.next = max(tol/norm, Roundoff), l.basis.Random(l.rng)
+	if n >= blockLanczosFrom && steps == n {
+		if values, found := l.byBlocks(k, n*2/3); values != nil {
+			floats.Scale(norm, values)
+			return values, found.Flat()
+		}
+		l.basis = NewRowSet(n, 0)
+	}
+	if steps < n && !l.standApart(k) {
+		return nil, nil
+	}
 	for size := 2*k + 4; len(l.alpha) < steps; size += 4 + min(size/4, 12+size/12) {
 		l.grow(min(size, steps))
 		if values = l.values(); values == nil {
@@ -59,6 +69,26 @@ func lanczosEigen(s *Symmetric, scale []float64, k, steps int, tol float64) (val
 		break
 	}
 	return nil, nil
+}
+
+// standApart takes up to k steps, and reports whether k eigenvalues may be well above the rest. The
+// first steps take those that are, and each later one meets a value of about the rest's mean.
+func (l *lanczos) standApart(k int) bool {
+	const margin = 4
+	left := 0.0
+	for i, d := range l.scale[:l.matrix.n] {
+		left += d * l.matrix.Row(i)[i] * d
+	}
+	for j := range k {
+		if l.grow(j + 1); len(l.alpha) <= j {
+			return false
+		}
+		// The random start is near that mean too.
+		if left -= l.alpha[j]; j > 0 && l.alpha[j] < margin*left/float64(l.matrix.n-j) {
+			return false
+		}
+	}
+	return true
 }
 
 // grow extends the tridiagonal matrix to the given size.

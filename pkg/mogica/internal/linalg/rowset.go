@@ -101,3 +101,18 @@ func randomise(v []float64, rng *rand.Rand) {
 		v[j] = rng.Float64() - 0.5
 	}
 }
+
+// remove takes from the rows of p their parts along the set's, which are orthonormal.
+func (s *RowSet) remove(p Panel) {
+	if s.Rows == 0 {
+		return
+	}
+	along := make([]float64, p.Rows*s.Rows)
+	p.eachBlock(s.Rows, along, func(sum []float64, i int) { simd.Outer(sum, p.Block(i), s.Blocks[i]) })
+	floats.Scale(-1, along)
+	p.eachBlock(s.Rows, nil, func(_ []float64, i int) {
+		for r := 0; r < s.Rows; r += tileRows {
+			simd.MulStrided(p.Block(i), along[r:], simd.Span(s.Blocks[i], r, min(r+tileRows, s.Rows)), s.Rows, simd.FromY)
+		}
+	})
+}

@@ -15,8 +15,8 @@ import (
 // z is a row less the centre. It spoils the lower triangle. It suits many columns: the workers
 // share out the result and not the rows, so that none needs an M×M sum of its own.
 func AddScatter(ctx context.Context, second, first []float64, rows block.Rows, centre []float64) error {
-	const width, depth, height = simd.StripWidth, productDepth, productRows / 2
-	const size, mostPanels = width * depth, 4
+	const width, depth, height = simd.StripWidth, productDepth, productRows
+	const size, mostPanels = width * depth, 2
 	m := rows.M
 	strips, panels := (m+width-1)/width, min(mostPanels, (rows.N+depth-1)/depth)
 	// A panel of rows is kept twice: cut into strips, and transposed and weighted.

@@ -46,13 +46,18 @@ func (s *Symmetric) Row(i int) []float64 { return vec.Part(s.Entries, i, s.n) }
 func (s *Symmetric) cut() (tiles []tile) {
 	for row := 0; row < s.n; row += tileRows {
 		for column := row - row%simd.Width; column < s.n; column += simd.Width {
-			t := tile{row, column, simd.NewBlock(min(tileRows, s.n-row))}
-			for i := range len(t.block) / simd.Width {
-				copy(simd.Row(t.block, i), s.Row(row + i)[column:])
-			}
-			tiles = append(tiles, t)
+			tiles = append(tiles, tile{row: row, column: column})
 		}
 	}
+	_ = parallel.For(context.Background(), len(tiles), parallel.Job{Cost: 4 * readCost * tileRows * simd.Width}, func(_ *parallel.Worker, lo, hi int) { // fails only if cancelled
+		for at := lo; at < hi; at++ {
+			t := &tiles[at]
+			t.block = simd.NewBlock(min(tileRows, s.n-t.row))
+			for i := range len(t.block) / simd.Width {
+				copy(simd.Row(t.block, i), s.Row(t.row + i)[t.column:])
+			}
+		}
+	})
 	return tiles
 }
 
@@ -64,10 +69,10 @@ func (s *Symmetric) Times(dst, x Panel) {
 		sum := Panel{x.Rows, s.n, w.Sum}
 		for _, t := range tiles[lo:hi] {
 			down, lane, across := t.row/simd.Width, t.row%simd.Width, t.column/simd.Width
-			simd.MulStrided(sum.Block(across), x.Block(down)[lane:], t.block, simd.Width, simd.FromY)
-			if t.mirrored() {
+			if t.mirrored() { // first, since it reads the tile in order
 				simd.OuterStrided(sum.Block(down)[lane:], x.Block(across), t.block, simd.Width)
 			}
+			simd.MulStrided(sum.Block(across), x.Block(down)[lane:], t.block, simd.Width, simd.FromY)
 		}
 	})
 }

@@ -60,8 +60,10 @@ func iteratedAxes(t *table.Table, k int) (values, axes []float64) {
 			}
 			return floats.ScaleTo(values[:k], floats.Sum(t.Variance), values[:k]), vectors.Flat()[:k*t.M]
 		}
-		// The rate of the early passes about doubles later on.
-		if pass >= 2 && !(worst*math.Pow(worst/before, float64(2*passes-pass)) <= tol) {
+		// The rate of the early passes about doubles later on. It leaps once the basis holds all
+		// the variances that rival the k-th, and the trace limits how many there are.
+		rivals := (1 - floats.Sum(values)) / values[k-1]
+		if pass >= 2 && !(rivals < float64(b*(passes-pass))) && !(worst*math.Pow(worst/before, float64(2*passes-pass)) <= tol) {
 			break
 		}
 		before = worst

@@ -7,6 +7,7 @@ func init() {
 	register("strip", "addStrip", "(y, w, x []float64, rows, yStride, wStride int)", func(g *Gen) {
 		vectors := g.Registers / 8
 		y, w, yStride, wStride := g.Ptr("y"), g.Ptr("w"), g.Stride("yStride"), g.Stride("wStride")
+		next := g.Cursor(g.Ptr("x").Idx(g.Len("x"), 8)) // the strip that may follow, which is fetched little by little
 		g.Tiles(g.Int("rows"), []int{6, 4, 2, 1}, func(height int) {
 			for lo := 0; lo < 8*stripWidth; lo += vectors * g.Bytes {
 				tile := times(height*vectors, func(int) Vec { return g.Zero() })
@@ -26,6 +27,8 @@ func init() {
 							g.AddProduct(tile[i*vectors+j], c, v)
 						}
 					}
+					g.PREFETCHT1(next)
+					g.Advance(vectors*g.Bytes/16, next)
 					g.Advance(8*stripWidth, x)
 					g.Advance(8, pointers...)
 				})
