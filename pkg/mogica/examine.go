@@ -95,15 +95,24 @@ func (m *model) fitted(ctx context.Context, rows block.Rows) (f uncertainty.Fitt
 		}
 		f.Biases = append(f.Biases, biases)
 	}
-	if h.Levelled {
-		if levelled, ok := temporal.Levelled(ctx, frame.View(occupied(rows)), f.W); ok {
-			if f.Frame, err = whiten.Complete(levelled); err != nil {
-				return f, nil, cmp.Or(ctx.Err(), err)
-			}
-			f.Rows, f.W = levelled, temporal.UnitRows(linalg.Product(f.W, f.Frame.Back))
-			f.Priors = squarefit.NewSeries(f.Frame.View(levelled)).Learn(ctx, f.W, nil, nil).Priors()
+	// moveTo replaces the rows by a changed copy of them, which is in their frame.
+	moveTo := func(changed block.Rows) {
+		if f.Frame, err = whiten.Complete(changed); err == nil {
+			f.Rows, f.W = changed, temporal.UnitRows(linalg.Product(f.W, f.Frame.Back))
+			f.Priors = squarefit.NewSeries(f.Frame.View(changed)).Learn(ctx, f.W, nil, nil).Priors()
 			toData = linalg.Product(toData, m.shared.Role.Out(f.Frame))
 		}
+	}
+	if h.Levelled {
+		if levelled, ok := temporal.Levelled(ctx, frame.View(occupied(rows)), f.W); ok {
+			moveTo(levelled)
+		}
+	}
+	if h.Detrended && err == nil {
+		moveTo(temporal.Detrended(ctx, f.Frame.View(occupied(f.Rows))))
+	}
+	if err != nil {
+		return f, nil, cmp.Or(ctx.Err(), err)
 	}
 	if h.Model != "" {
 		var biases *mat.Dense

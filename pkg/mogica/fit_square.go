@@ -32,7 +32,9 @@ func (t Time) check() error {
 
 // UsedTime reports whether the directions were found from the order of the rows.
 // The model is a density of single rows either way.
-func (m *model) UsedTime() bool { return m.history.Model != "" || m.history.Levelled }
+func (m *model) UsedTime() bool {
+	return m.history.Model != "" || m.history.Levelled || m.history.Detrended
+}
 
 // canUseTime reports whether this is a square fit that learns its priors, mean and all its directions.
 func (f *fitting) canUseTime() bool {

@@ -77,6 +77,9 @@ func (m *model) notes() []string {
 	if m.history.Levelled {
 		notes = append(notes, "all the sources change in loudness together, so the directions were found with that undone")
 	}
+	if m.history.Detrended {
+		notes = append(notes, "the baseline moves slowly, so the directions were found with it removed")
+	}
 	if m.history.Model != "" {
 		notes = append(notes, fmt.Sprintf("the directions come from the order of the rows (%s); the score is still that of single rows", m.history.Model))
 	}

@@ -57,6 +57,8 @@ type Time struct {
 	Model string `json:"time,omitempty"`
 	// Levelled says that they were found after changes of gain had been undone.
 	Levelled bool `json:"levelled,omitempty"`
+	// Detrended says that they were found after the baseline had been removed.
+	Detrended bool `json:"detrended,omitempty"`
 	// Rivals are other whitened filters, row after row, that the data favour almost as much.
 	Rivals [][]float64 `json:"rivalFilters,omitempty"`
 }

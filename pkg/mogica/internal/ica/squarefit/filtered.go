@@ -2,6 +2,7 @@ package squarefit
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -124,6 +125,24 @@ func Dispersion(ctx context.Context, data *block.Data, w *mat.Dense, fir *FIR) f
 		}
 	}
 	return sum / float64((dependenceFeatures*dependenceFeatures-1)*d*(d-1)/2)
+}
+
+// Negentropies returns that of each source w·z, from a smoothed histogram.
+// The sources have about unit variance. It returns zeros if ctx is cancelled.
+func Negentropies(ctx context.Context, data *block.Data, w *mat.Dense) []float64 {
+	s, each := newSample(data), make([]float64, data.Dim())
+	p, err := s.measure(ctx, w, slices.Repeat([]square.Scorer{wideHistogram}, len(each)), false)
+	if err != nil {
+		return each
+	}
+	defer p.release()
+	room := make([]float64, p.binsRoom())
+	for i := range each {
+		b := p.bins(room, i, 1, coarseSmoothing)
+		variance := scalar.Mixture{Weights: b.Counts, Means: b.Means, Variances: b.Variances}.Variance()
+		each[i] = max((math.Log(variance)+scalar.Log2Pi+1)/2-entropy(b), 0)
+	}
+	return each
 }
 
 // Equations returns the mean over some of the series' blocks of ψ_i(e_i) times

@@ -3,7 +3,6 @@ package temporal
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -16,11 +15,9 @@ import (
 )
 
 // settled reports whether time has little to add to the filters w of so many rows: their sources
-// are far enough from Gaussian to be placed well, do not drift, and are uncorrelated across lags.
+// are far enough from Gaussian to be placed well, and are uncorrelated across lags.
 func settled(ctx context.Context, windows *block.Data, w *mat.Dense, priors []scalar.Mixture, rows float64) bool {
-	const sharp = 1 // drift would blur sources that have this negentropy
-	shape := negentropy(priors)
-	return shape >= min(0.25, 1500/rows) && uncorrelated(ctx, windows, w) && (shape > sharp || !drifts(ctx, windows, w))
+	return negentropy(priors) >= min(0.25, 1500/rows) && uncorrelated(ctx, windows, w)
 }
 
 // negentropy returns the least negentropy, in nats, of all the priors but one. One Gaussian source does no harm. A uniform one has 0.18.
@@ -61,56 +58,63 @@ func (s *series) instantaneous(ctx context.Context, w *mat.Dense) bool {
 type candidate struct {
 	model     Model
 	w         *mat.Dense
-	cost      float64 // their dependence, plus the model's penalty
+	cost      float64 // with the model's penalty
 	converged bool
+	detrended bool // the baseline was removed first
 }
 
-// These are differences in cost, and were set by simulation.
+// These are differences in cost, and were fitted with its weights.
 const (
-	rowsLead      = 0.4  // Rows is the model that noise misleads least, but it says nothing of Gaussian sources
-	laggedPenalty = 0.95 // SOBI has minimised a part of the dependence itself
-	margin        = 0.5  // below this, the data do not decide between two candidates
+	laggedPenalty    = 1.15 // SOBI has minimised a part of the cost itself
+	sharedPenalty    = 0.6
+	detrendedPenalty = 0.6 // what looks like a baseline may be a slow source
+	margin           = 0.5 // below this, the data do not decide between two candidates
 )
 
-// choose returns the best of the models' candidates, given the fit of Rows, and then the others that are within the
-// margin. It stops at Shared if that would place the sources well on so many rows. With force it returns Separate alone.
-func (s *series) choose(ctx context.Context, first rowsFit, rows float64, force bool) []candidate {
-	var tried []candidate
-	ofRows := squarefit.Dispersion(ctx, s.Data(), first.w, nil)
+// contenders returns the best of the candidates, and then the others that are within the margin. It reorders them.
+func contenders(all []candidate) []candidate {
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) })
+	limit := all[0].cost + margin
+	return slices.DeleteFunc(all, func(c candidate) bool { return c.cost > limit })
+}
+
+// ofRows returns the candidate of Rows, whose filters are w.
+func (s *series) ofRows(ctx context.Context, w *mat.Dense) candidate {
+	return candidate{model: Rows, w: w, cost: s.cost(ctx, Rows, w), converged: true}
+}
+
+// choose returns the contenders among the models' candidates, given that of Rows. It stops at
+// Shared if that would place the sources well on so many rows. With force it returns Separate alone.
+func (s *series) choose(ctx context.Context, first candidate, rows float64, force bool) []candidate {
+	tried := []candidate{first}
 	try := func(model Model, w *mat.Dense, penalty float64) float64 {
-		cost := s.dependence(ctx, model, w, ofRows) + penalty
-		tried = append(tried, candidate{model, w, cost, true})
-		slices.SortStableFunc(tried, func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) })
+		cost := s.cost(ctx, model, w) + penalty
+		tried = contenders(append(tried, candidate{model: model, w: w, cost: cost, converged: true}))
 		return cost
 	}
 	start, shape := first.w, 0.0
 	innovations, ok := fitRows(ctx, filtered(ctx, s.Data(), s.shared), s.seed)
 	if ok {
 		start, shape = innovations.unmixing(), negentropy(innovations.priors)
-		try(Shared, start, 0)
+		try(Shared, start, sharedPenalty)
 	}
-	// Where neither shows any dependence, the fit whose sources are further from Gaussian is the more precise.
-	const slight = 0.02
-	single := negentropy(first.priors)
-	try(Rows, first.w, math.Log((shape+slight)/(single+slight))-math.Copysign(rowsLead, single-slight))
 	if enough := shape >= 2000/rows; force || !enough || !uncorrelated(ctx, s.Data(), tried[0].w) {
-		before, lagged := tried[0], sobi(ctx, s.Data(), linalg.Polar(start))
+		best, lagged := tried[0], sobi(ctx, s.Data(), linalg.Polar(start))
 		// SOBI mixes sources whose spectra are alike, and the ascent may not undo that.
-		if try(Lagged, lagged, laggedPenalty)-laggedPenalty < before.cost {
+		if try(Lagged, lagged, laggedPenalty)-laggedPenalty < best.cost {
 			start = lagged
 		} else if !enough {
-			start = before.w
+			start = best.w
 		}
 		separate, converged := s.ascend(ctx, start)
 		if force {
-			return []candidate{{Separate, separate, 0, converged}}
+			return []candidate{{model: Separate, w: separate, converged: converged}}
 		}
 		if converged {
 			try(Separate, separate, 0)
 		}
 	}
-	limit := tried[0].cost + margin
-	return slices.DeleteFunc(tried, func(c candidate) bool { return c.cost > limit })
+	return tried
 }
 
 // extend returns the directions of the model that s chose on all the windows, with the same filters.

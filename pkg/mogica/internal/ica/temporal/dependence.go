@@ -3,6 +3,7 @@ package temporal
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -14,30 +15,42 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/simd"
 )
 
-// dependence scores the filters w, whose rows have unit length, by the dependence that they leave between
-// the sources. Lower is better. A likelihood would not do, since it gains most by cancelling noise or hum
-// from some of the sources, however that mixes them. The score sums the logarithms of four measures:
+// cost scores the filters w that a model gave, whose rows have unit length. Lower is better. A likelihood would not do, since
+// it gains most by cancelling noise or hum from some of the sources, however that mixes them. The cost sums logarithms of:
 //
 //   - the lagged covariances, plus what chance gives slow sources;
-//   - the nonlinear covariances, over what chance gives. White Gaussian noise adds nothing to these two;
-//   - the dispersion of single rows, which counts as far as the fit of Rows, with dispersion ofRows, holds;
-//   - the dispersion of what the model takes to be independent.
+//   - the nonlinear covariances of the sources, partly whitened in time. White Gaussian noise adds nothing to these two;
+//   - the dispersion of single rows.
 //
-// The score is +Inf if the last two are both far above those of Rows. The weights were fitted to simulated problems, by multinomial logistic regression.
-func (s *series) dependence(ctx context.Context, model Model, w *mat.Dense, ofRows float64) float64 {
-	d := s.Data().Dim()
-	lagged, chance := laggedCovariances(ctx, s.Data(), w, nil, allLags, maxBatches).centred().crossPower(1)
-	acrossLags := (lagged+chance)/float64(d*(d-1)/2) + 1e-4
-	nonlinear, chance := s.nonlinearCovariances(ctx, w).crossPower(0)
-	single, own := ofRows, ofRows
-	if model != Rows {
-		single, own = squarefit.Dispersion(ctx, s.Data(), w, nil), squarefit.Dispersion(ctx, s.partlyWhite, s.standardised(w), nil)
+// A fit that gives up a source for noise has an output that is nearly Gaussian. So it subtracts logarithms of:
+//
+//   - the least negentropy of the partly whitened sources, and the second least of the sources as they are;
+//   - the least information that the model has about any pair, from their shapes and spectra.
+//
+// The weights minimise the loss in separation on simulated problems, cross-validated over kinds of source.
+func (s *series) cost(ctx context.Context, model Model, w *mat.Dense) float64 {
+	d, standard := s.Data().Dim(), s.standardised(w)
+	pairs := float64(d * (d - 1) / 2)
+	single, white := squarefit.Negentropies(ctx, s.Data(), w), squarefit.Negentropies(ctx, s.partlyWhite, standard)
+	lagged := laggedCovariances(ctx, s.Data(), w, nil, allLags, maxBatches)
+	information := math.Inf(1)
+	for i := range d {
+		for j := range i {
+			switch model {
+			case Rows:
+				information = min(information, single[i]+single[j])
+			case Shared:
+				information = min(information, white[i]+white[j])
+			default:
+				information = min(information, white[i]+white[j]+0.3*math.Pow(floats.Distance(lagged.own(i), lagged.own(j), 2), 2))
+			}
+		}
 	}
-	ofRows = max(ofRows, 1)
-	if min(single, own) > 3*ofRows {
-		return math.Inf(1)
-	}
-	return math.Log(acrossLags) + 1.25*math.Log1p(nonlinear/(chance+1e-12)) + 1.6*math.Log1p(min(single, 30*ofRows))/ofRows + 0.4*math.Log(max(own, 1))
+	acrossLags, chance := lagged.centred().crossPower(1)
+	nonlinear, _ := nonlinearCovariances(ctx, s.partlyWhite, standard).crossPower(0)
+	slices.Sort(single)
+	return math.Log((acrossLags+chance)/pairs+1e-4) + 1.25*math.Log(nonlinear/pairs+1e-4) + 1.05*math.Log1p(squarefit.Dispersion(ctx, s.Data(), w, nil)) -
+		2.4*math.Log(slices.Min(white)+0.003+18/s.Data().Count()) - 1.15*math.Log(single[1]+0.02) - 1.25*math.Log(information+0.02)
 }
 
 // standardised returns the filters w, scaled to give the partly whitened data unit variance.
@@ -58,16 +71,16 @@ var nonlinearities = [...]func(dst, y []float64){
 }
 
 // nonlinearCovariances returns, for each nonlinearity h, the correlations of
-// h(u_i) − u_i·mean h′(u_i) with u_j, where u are the sources w·z, partly whitened in time. By
+// h(u_i) − u_i·mean h′(u_i) with u_j, where u are the sources w·z, of unit variance. By
 // Stein's lemma, Gaussian noise adds nothing to them, and entry (i, j) over entry (i, i) is the share of source i in u_j.
-func (s *series) nonlinearCovariances(ctx context.Context, w *mat.Dense) covariances {
+func nonlinearCovariances(ctx context.Context, data *block.Data, w *mat.Dense) covariances {
 	const kinds, step = len(nonlinearities), 0.05
-	data, d := s.partlyWhite, s.Data().Dim()
+	d := data.Dim()
 	// A batch has the products of u with each h(u), with u and with 1. After the batches come the means of h, h² and h′.
 	blocks, n := block.Count(data.N()), ((kinds+1)*d+1)*d
 	batches := min(maxBatches, blocks)
 	job := parallel.Job{Cost: n + 60*d, Scratch: ((3*kinds+3)*d + 1) * simd.Width, Sum: make([]float64, batches*(n+1)+3*kinds*d)}
-	eachSource(ctx, data, s.standardised(w), job, func(sums, u, scratch []float64, b block.Block) {
+	eachSource(ctx, data, w, job, func(sums, u, scratch []float64, b block.Block) {
 		features, squares, slopes, spare := simd.Carve(&scratch, (kinds+1)*d+1), simd.Carve(&scratch, kinds*d), simd.Carve(&scratch, kinds*d), simd.Carve(&scratch, d)
 		for k, h := range nonlinearities {
 			slope := simd.Span(slopes, k*d, (k+1)*d)
@@ -109,8 +122,8 @@ func (s *series) nonlinearCovariances(ctx context.Context, w *mat.Dense) covaria
 	return raw
 }
 
-// shape returns the nonlinear covariances of source j with itself, which are zero if it is Gaussian.
-func (c covariances) shape(j int) (own []float64) {
+// own returns the covariances of source j with itself. The nonlinear ones are zero if it is Gaussian.
+func (c covariances) own(j int) (own []float64) {
 	for at := 0; at < len(c.means); at += c.d * c.d {
 		own = append(own, c.means[at+j*c.d+j])
 	}
@@ -119,7 +132,7 @@ func (c covariances) shape(j int) (own []float64) {
 
 // share estimates from nonlinear covariances the share of source j in source i. It also returns the variance of that estimate.
 func (c covariances) share(i, j int) (share, variance float64) {
-	own := c.shape(j)
+	own := c.own(j)
 	return c.estimate(func(sums []float64) (sum float64) {
 		for k, v := range own {
 			sum += v * sums[(k*c.d+j)*c.d+i]

@@ -14,7 +14,8 @@
 //   - [Separate] gives each source its own filter. It also separates Gaussian
 //     sources and harmonics, but noise or hum in the channels can mislead it.
 //
-// It keeps the one that leaves the sources least dependent, by one score (dependence.go).
+// If a source drifts, it also considers them for the rows less their baseline (see [Detrended]).
+// It keeps the one whose sources are least dependent and furthest from Gaussian, by one score (dependence.go).
 // Candidates that score almost as well are kept as rivals, and add to the stated errors.
 //
 // The result is always a model of single rows: only its directions come from here.

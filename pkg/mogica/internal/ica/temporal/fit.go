@@ -86,6 +86,13 @@ func fitRows(ctx context.Context, rows block.Rows, seed uint64) (rowsFit, bool) 
 // unmixing returns the filters for the data that were copied.
 func (f rowsFit) unmixing() *mat.Dense { return UnitRows(linalg.Product(f.w, f.frame.Map)) }
 
+// restore takes candidates from the frame of f back to the data that were copied.
+func (f rowsFit) restore(found []candidate) {
+	for k := range found {
+		found[k].w = UnitRows(linalg.Product(found[k].w, f.frame.Map))
+	}
+}
+
 // UnitRows scales the filters w to unit length, in place, and returns them.
 func UnitRows(w *mat.Dense) *mat.Dense {
 	for i := range w.RawMatrix().Rows {

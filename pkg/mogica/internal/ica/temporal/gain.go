@@ -52,14 +52,11 @@ func Levelled(ctx context.Context, data *block.Data, w *mat.Dense) (block.Rows, 
 	}
 	rows, lo := filtered(ctx, data, []float64{1}), 0
 	for _, s := range stretches {
-		part, mean, total := rows.Slice(lo, min(s.end*length, n)), make([]float64, d), math.SmallestNonzeroFloat64
-		for t := range part.N {
-			floats.AddScaled(mean, part.Weight(t), part.Row(t))
-			total += part.Weight(t)
-		}
+		part := rows.Slice(lo, min(s.end*length, n))
+		centre := mean(part)
 		for t := range part.N {
 			for j, v := range part.Row(t) {
-				part.Row(t)[j] = (v - mean[j]/total) / s.gain
+				part.Row(t)[j] = (v - centre[j]) / s.gain
 			}
 		}
 		lo += part.N

@@ -77,9 +77,8 @@ func (c covariances) centred() covariances {
 	return c
 }
 
-// drifts reports whether any of the sources w·z has much of its variance in its means over eighths of the recording.
-func drifts(ctx context.Context, data *block.Data, w *mat.Dense) bool {
-	const share = 0.15
+// slowShares returns the shares of their variances that the sources w·z have in their means over eighths of the recording, largest first.
+func slowShares(ctx context.Context, data *block.Data, w *mat.Dense) []float64 {
 	d, blocks := data.Dim(), data.N()/simd.Width
 	batches := min(8, blocks)
 	job := parallel.Job{Cost: d, Sum: make([]float64, batches*(d+1))}
@@ -94,7 +93,9 @@ func drifts(ctx context.Context, data *block.Data, w *mat.Dense) bool {
 			slow[i] += sums[i] * sums[i] / sums[d]
 		}
 	}
-	return floats.Max(slow) > share
+	slices.Sort(slow)
+	slices.Reverse(slow)
+	return slow
 }
 
 // estimate returns a linear function of the means, and its variance by the method of batch means.

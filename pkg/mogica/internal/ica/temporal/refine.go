@@ -48,11 +48,11 @@ func Refine(ctx context.Context, p fit.Problem, form square.Form, r fit.Result, 
 		}
 	}
 	found, err := candidates(ctx, decimated(data), first, p.Seed, force)
-	for k := 0; levelled && k < len(found); k++ {
-		found[k].w = rowsFit{frame: first.frame, w: found[k].w}.unmixing()
+	if levelled {
+		first.restore(found)
 	}
 	moved, ok := r, true
-	if err == nil && (levelled || found[0].model != Rows) {
+	if err == nil && (levelled || found[0].detrended || found[0].model != Rows) {
 		if p.Start != nil {
 			w = squarefit.Unmixing(fit.Result{Directions: p.Start}, form)
 		}
@@ -67,7 +67,7 @@ func Refine(ctx context.Context, p fit.Problem, form square.Form, r fit.Result, 
 	case !ok:
 		return r, errors.New("the directions that the order of the rows gives are not linearly independent")
 	}
-	moved.Status.Converged, moved.Time = found[0].converged, fit.Time{Model: string(found[0].model), Levelled: levelled}
+	moved.Status.Converged, moved.Time = found[0].converged, fit.Time{Model: string(found[0].model), Levelled: levelled, Detrended: found[0].detrended}
 	for _, rival := range found[1:] {
 		moved.Time.Rivals = append(moved.Time.Rivals, linalg.Flat(rival.w))
 	}
@@ -80,25 +80,69 @@ func candidates(ctx context.Context, data *block.Data, first rowsFit, seed uint6
 	if d < 2 || !force && (data.N() <= maxOrder || !autocorrelated(ctx, data, w)) {
 		return unchanged, nil
 	}
-	sample, needed := windows(data, sampleRows(d)), max(100, 10*d)
-	if sample.TotalWeight() == 0 || sample.Count() < float64(needed) {
+	sample, needed := windows(data, sampleRows(d)), leastRows(d)
+	if sample.TotalWeight() == 0 || sample.Count() < needed {
 		if force {
-			return nil, fmt.Errorf("a fit that uses time needs %d rows that each follow %d others of positive weight", needed, maxOrder)
+			return nil, fmt.Errorf("a fit that uses time needs %g rows that each follow %d others of positive weight", needed, maxOrder)
 		}
 		return unchanged, nil
 	}
-	if !force && settled(ctx, sample, w, first.priors, data.Count()) {
+	slow := slowShares(ctx, sample, w)
+	drifting, done := !force && slow[0] > 0.15, !force && settled(ctx, sample, w, first.priors, data.Count())
+	// Two sources that drift in time look dependent, if only by chance. If they do not, the rows were drawn independently and then sorted.
+	if done && !drifting || drifting && slow[1] > 0.05 && squarefit.Dispersion(ctx, data, w, nil) < 2 {
 		return unchanged, nil
 	}
 	s, err := newSeries(ctx, sample, w, seed)
 	if err != nil || !force && !s.instantaneous(ctx, w) {
 		return unchanged, err
 	}
-	found := s.choose(ctx, first, data.Count(), force)
-	if found[0].model != Rows && sample.N() < windowCount(data)*simd.Width {
+	var detrended []candidate
+	if drifting {
+		detrended = detrendedCandidates(ctx, data, seed)
+	}
+	ofRows := s.ofRows(ctx, w)
+	if done {
+		return contenders(append(detrended, ofRows)), nil
+	}
+	return contenders(append(detrended, s.best(ctx, data, ofRows, force)...)), nil
+}
+
+// leastRows returns the number of rows, each with its past, that the models of d sources need.
+func leastRows(d int) float64 { return float64(max(100, 10*d)) }
+
+// detrendedCandidates returns the candidates for the data less their baseline, or nil if too little is left to fit.
+func detrendedCandidates(ctx context.Context, data *block.Data, seed uint64) []candidate {
+	rows := Detrended(ctx, data)
+	first, ok := fitRows(ctx, rows, seed)
+	if !ok {
+		return nil
+	}
+	data = first.frame.View(rows)
+	sample := windows(data, sampleRows(data.Dim()))
+	if sample.TotalWeight() == 0 || sample.Count() < leastRows(data.Dim()) {
+		return nil
+	}
+	s, err := newSeries(ctx, sample, first.w, seed)
+	if err != nil {
+		return nil
+	}
+	found := s.best(ctx, data, s.ofRows(ctx, first.w), false)
+	for k := range found {
+		found[k].detrended = true
+		found[k].cost += detrendedPenalty
+	}
+	first.restore(found)
+	return found
+}
+
+// best is choose, with the winner extended from the windows of s to all the data.
+func (s *series) best(ctx context.Context, data *block.Data, ofRows candidate, force bool) []candidate {
+	found := s.choose(ctx, ofRows, data.Count(), force)
+	if found[0].model != Rows && s.Data().N() < windowCount(data)*simd.Width {
 		found[0].w = s.extend(ctx, windows(data, data.N()), found[0])
 	}
-	return found, nil
+	return found
 }
 
 // matched returns the filters w in the order, and with the signs, of the nearest ones in reference.

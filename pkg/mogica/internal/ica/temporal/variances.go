@@ -95,10 +95,10 @@ func contrast(fir *squarefit.FIR, i, j int) float64 {
 // white, and either the innovations are dependent or it is the odd one out. All that the covariances allow then counts as bias.
 func (s *series) noiseBiases(ctx context.Context, w *mat.Dense, fir *squarefit.FIR) *mat.Dense {
 	const gaussian, apart = 0.03, 10
-	d, nonlinear, own := s.Data().Dim(), s.nonlinearCovariances(ctx, w), s.filters(ctx, Separate, w)
+	d, nonlinear, own := s.Data().Dim(), nonlinearCovariances(ctx, s.partlyWhite, s.standardised(w)), s.filters(ctx, Separate, w)
 	biases, shapes := mat.NewDense(d, d, nil), make([]float64, d)
 	for j := range shapes {
-		shapes[j] = math.Pow(floats.Norm(nonlinear.shape(j), 2), 2)
+		shapes[j] = math.Pow(floats.Norm(nonlinear.own(j), 2), 2)
 	}
 	dependent := squarefit.Dispersion(ctx, s.Data(), w, own) > 1+3.3/math.Sqrt(float64(d*(d-1))) // chance seldom gives this
 	odd := 2*floats.Count(func(shape float64) bool { return shape > gaussian }, shapes) >= d
