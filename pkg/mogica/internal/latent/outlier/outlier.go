@@ -133,9 +133,6 @@ type remoteRow struct {
 
 func (r remoteRow) outlier() bool { return r.background > r.groups }
 
-// doubtful reports whether the background has a posterior of about 2% or more.
-func (r remoteRow) doubtful() bool { return r.background > r.groups-4 }
-
 // Find returns the rows that more probably come from the background than
 // from a group, and the groups that it found far from the bulk of the data.
 func Find(ctx context.Context, t *table.Table) (outliers []int, groups [][]int) {
@@ -152,29 +149,15 @@ func Find(ctx context.Context, t *table.Table) (outliers []int, groups [][]int) 
 		return nil, nil
 	}
 	remote := remoteRows(t, slices.DeleteFunc(list, func(i int) bool { return i == farthest }), farthest, bulk, cells, background)
-	if !slices.ContainsFunc(remote, remoteRow.doubtful) {
+	if !slices.ContainsFunc(remote, remoteRow.outlier) {
 		return nil, nil
 	}
 	remote = remoteRows(t, vec.Indices(t.N-1), t.N-1, bulk, cells, background)
 	const mostSeeds = 64
-	seeds := slices.DeleteFunc(vec.Indices(len(remote)), func(r int) bool { return !remote[r].doubtful() })
-	// Outliers that scatter widely make no groups by chance beside a background as wide as they are.
-	lengths := make([]float64, len(seeds))
-	for s, r := range seeds {
-		_, lengths[s], _ = bulk.distances(t.Row(remote[r].index))
-	}
-	if slices.Sort(lengths); len(seeds) > 0 {
-		floats.ScaleTo(background.Scale, lengths[len(seeds)/2], bulk.Scale)
-		background.weight = float64(len(seeds)) / float64(t.N)
-	}
-	for _, r := range seeds {
-		if remote[r].outlier() {
-			remote[r].background = max(remote[r].background, background.logProb(t.Row(remote[r].index)))
-		}
-	}
+	seeds := slices.DeleteFunc(vec.Indices(len(remote)), func(r int) bool { return !remote[r].outlier() })
 	stride := len(seeds)/mostSeeds + 1
 	for s := 0; s < len(seeds) && ctx.Err() == nil; s += stride {
-		if seed := remote[seeds[s]]; seed.doubtful() {
+		if seed := remote[seeds[s]]; seed.outlier() {
 			if members := growGroup(t, seed.index, stride, remote, bulk); members != nil {
 				groups = append(groups, members)
 			}
