@@ -28,6 +28,12 @@ func TestOutliersAreToldFromGroups(t *testing.T) {
 		cell        func(rng *rand.Rand, i, j int) float64
 	}{
 		{"small counts", 0, 1, func(rng *rand.Rand, _, _ int) float64 { return math.Floor(0.6 * rng.ExpFloat64()) }},
+		{"an overload in a rare flag", 0.5, 1, func(rng *rand.Rand, i, j int) float64 {
+			if i == 0 && j == 0 {
+				return 1e6
+			}
+			return []float64{math.Floor(rng.Float64() + 0.05), rng.NormFloat64()}[min(j, 1)]
+		}},
 		{"log-normal amounts", 0, 28, func(rng *rand.Rand, _, _ int) float64 { return math.Exp(rng.NormFloat64()) }},
 		{"a wide group to one side", 0, 3, after(70, func(rng *rand.Rand, _ int) float64 { return 60 + 30*rng.NormFloat64() })},
 		{"scatter", 79, 80, after(80, func(rng *rand.Rand, _ int) float64 { return 1000 * rng.NormFloat64() })},
