@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"strings"
+	"time"
 
 	"github.com/janpfeifer/gonb/gonbui"
 	"github.com/janpfeifer/gonb/gonbui/protocol"
@@ -42,6 +43,10 @@ func display[T string | []byte](plain string, kind protocol.MIMEType, rich T) {
 		return
 	}
 	EndProgress()
+	// Printed text reaches the kernel by another pipe, and nothing orders the two.
+	// A pause and a round trip let the kernel pass that text on first.
+	time.Sleep(2 * time.Millisecond)
+	gonbui.Sync()
 	send("", plain, kind, rich)
 	gonbui.Sync() // Without it, the last output can be lost when the cell exits.
 }

@@ -95,7 +95,7 @@ def tidy(cell: NotebookNode) -> None:
 
     Drop the empty output that a progress bar leaves, which depends on how long a fit took.
     """
-    cell.outputs = [o for o in cell.outputs if "data" not in o or any(o.data.values())]
+    cell.outputs = _joined([o for o in cell.outputs if "data" not in o or any(o.data.values())])
     for output in cell.outputs:
         if output.output_type == "error":
             output.evalue = _in_cells(output, cell.execution_count)
@@ -103,6 +103,17 @@ def tidy(cell: NotebookNode) -> None:
             output[key] = KERNEL_FOLDER.sub("", output[key])
         if "traceback" in output:
             output.traceback = [KERNEL_FOLDER.sub("", line) for line in output.traceback]
+
+
+def _joined(outputs: list[NotebookNode]) -> list[NotebookNode]:
+    """Join neighbouring pieces of one stream, which the kernel cuts wherever it happens to read."""
+    joined: list[NotebookNode] = []
+    for output in outputs:
+        if joined and output.output_type == "stream" and joined[-1].get("name") == output.name:
+            joined[-1].text += output.text
+        else:
+            joined.append(output)
+    return joined
 
 
 def _in_cells(error: NotebookNode, number: int) -> str:
@@ -142,6 +153,7 @@ def execute(notebook: NotebookNode, folder: Path, timeout: int) -> list[str]:
     failures = []
     with tempfile.TemporaryDirectory() as tmp, started(notebook, folder, Path(tmp)) as client:
         client.timeout = timeout
+        client.coalesce_streams = False  # it would move text across the figures and claims between
         for number, (index, cell) in enumerate((c for c in cells if c[1].source.strip()), 1):
             name = f"cell [{number}] ({_first_line(cell.source)})"
             if len(MAIN_LINE.findall(cell.source)) > 1:

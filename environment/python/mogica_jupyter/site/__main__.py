@@ -26,8 +26,9 @@ def documents() -> list[Path]:
 
     def ordered(paths: list[Path], listing: Path) -> list[Path]:
         rows = [line for line in listing.read_text("utf-8").splitlines() if line.startswith(("|", "- "))]
-        named = [(listing.parent / link).resolve() for link in re.findall(r"\]\(([^)#]+)", "\n".join(rows))]
-        return sorted(paths, key=lambda path: named.index(path) if path in named else len(named))
+        links = re.findall(r"\]\(([^)#]+)", "\n".join(rows))
+        places = {(listing.parent / link).resolve(): i for i, link in enumerate(links)}  # the last mention counts
+        return sorted(paths, key=lambda path: places.get(path, len(links)))
 
     manual = sorted(CHECKOUT.glob("docs/*.md"))
     return [

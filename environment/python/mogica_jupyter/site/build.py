@@ -26,11 +26,15 @@ MATHJAX = Path(sys.prefix, "lib", "mathjax")
 MATHJAX_PARTS = ("extensions", "jax/element", "jax/input/TeX", "jax/output/CommonHTML", "fonts/HTML-CSS/TeX/woff")
 MATHJAX_FILES = ("MathJax.js", "config/TeX-AMS_CHTML-full.js", "config/Safe.js")
 
+# On a page read from the disk, a browser ignores a link's download attribute and shows the notebook's JSON.
+FROM_DISK = """<script>
+if (location.protocol == "file:") document.querySelector(".download").append(" (right-click, and save the link)")
+</script>"""
+
 SETTINGS = {
     "extensions": ["myst_nb"],
     "root_doc": "index",
     "nb_execution_mode": "off",
-    "nb_merge_streams": True,
     "myst_enable_extensions": ["dollarmath", "strikethrough"],
     "myst_dmath_double_inline": True,
     "myst_dmath_allow_labels": False,
@@ -107,7 +111,7 @@ class _Hooks:
             context["body"] = self._links.rewrite(context["body"], document)
             if document.suffix == ".ipynb":
                 link = f'<a download href="{href(_download(name), name)}">Download this notebook</a>'
-                context["body"] = f'<p class="download">{link}</p>{context["body"]}'
+                context["body"] = f'<p class="download">{link}</p>{FROM_DISK}{context["body"]}'
 
     def listings(self, _app: Sphinx) -> Iterator[tuple[str, dict[str, str], str]]:
         for name, path in self._links.listings.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 from nbformat import v4
 
 from .. import notebooks
-from ..execute import execute
+from ..execute import execute, text_of
 from ..run import run_one
 
 
@@ -30,6 +30,19 @@ def test_every_failed_cell_is_named(tmp: Path) -> None:
     for failure, (number, reason) in zip(failures, expected, strict=True):
         assert failure.startswith(f"cell [{number}]") and reason in failure, failure
     assert "gonb_" not in str(notebook), "the kernel's temporary folder would be saved"
+
+
+def test_printed_text_keeps_its_place_among_claims(tmp: Path) -> None:
+    cell = v4.new_code_cell("""import "github.com/mogica/mogica/pkg/viz"
+%%
+fmt.Println("first")
+time.Sleep(200 * time.Millisecond)
+fmt.Println("second")
+time.Sleep(200 * time.Millisecond)
+viz.Claim("third", true, "")
+fmt.Println("fourth")""")
+    assert execute(v4.new_notebook(cells=[cell]), tmp, 300) == []
+    assert [text_of(o) for o in cell.outputs] == ["first\nsecond\n", "✓ third ()", "fourth\n"], cell.outputs
 
 
 def test_a_notebook_without_its_recording_is_skipped(tmp: Path) -> None:
