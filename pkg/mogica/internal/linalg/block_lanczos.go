@@ -1,7 +1,9 @@
 package linalg
 
 import (
+	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -10,63 +12,29 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/vec"
 )
 
-// From blockLanczosFrom rows up, a matrix is multiplied by lanczosBlock vectors at a time.
-const blockLanczosFrom, lanczosBlock = 768, 3
-
-// blockLanczos is the Lanczos method with several vectors in each step (Golub and Underwood, 1977). It needs a larger
-// basis than [lanczos] but far fewer products, whose pace memory sets once the matrix is large.
-type blockLanczos struct {
-	*lanczos
-	now, before, images Panel
-	bands               [][]float64 // of each step: the products of its images with its own vectors, and then with those before
+// BlockLanczos is the Lanczos method with several vectors in each step (Golub and Underwood, 1977), for a
+// positive semidefinite matrix of norm up to 1. It needs a larger basis than one vector does, but far fewer
+// products, whose pace memory sets once the matrix is large.
+type BlockLanczos struct {
+	times       func(dst, x Panel)
+	basis       *RowSet
+	now, before Panel       // the last two blocks of the basis
+	images      Panel       // of now, less their parts along those blocks
+	bands       [][]float64 // those parts, for each step
+	rng         *rand.Rand
 }
 
-// byBlocks returns the k leading eigenvalues and eigenvectors. It returns nil if it fails, needs a
-// larger basis than most, or may have missed a copy of an eigenvalue.
-func (l *lanczos) byBlocks(k, most int) (values []float64, vectors *RowSet) {
-	n, b := l.basis.n, lanczosBlock
-	s := blockLanczos{lanczos: l, now: NewPanel(b, n), before: NewPanel(b, n), images: NewPanel(b, n)}
-	lastSize, lastWorst := 0, 1.0
-	for size := k + k/2 + 12*b; size <= most; {
-		for l.basis.Rows < size && l.matrix.ctx.Err() == nil {
-			s.step()
-		}
-		size = l.basis.Rows
-		values, mixes, err := Eigen(l.matrix.ctx, s.projected(), size, k)
-		if err != nil {
-			return nil, nil
-		}
-		worst := s.worstResidual(mixes)
-		if worst <= l.tol {
-			if doubtful(values) {
-				break
-			}
-			return values, l.basis.Mixed(l.matrix.ctx, mixes)
-		}
-		// The residuals fall ever faster, so their last rate gives enough steps.
-		more := float64(size) * 0.6
-		if rate := math.Log(lastWorst/worst) / float64(size-lastSize); rate > 0 && lastSize > 0 {
-			more = min(more, 0.8*math.Log(worst/l.tol)/rate)
-		}
-		lastSize, lastWorst, size = size, worst, size+max(int(more), 4*b)
-	}
-	return nil, nil
+// NewBlockLanczos returns an empty basis of vectors of length n, which grows by block
+// in each step. The function times multiplies the rows of x by the matrix.
+func NewBlockLanczos(n, block int, times func(dst, x Panel)) *BlockLanczos {
+	return &BlockLanczos{times: times, basis: NewRowSet(n, 16*block), now: NewPanel(block, n), before: NewPanel(block, n), images: NewPanel(block, n), rng: fixedRand()}
 }
 
-// doubtful reports whether the last eigenvalue is too small for the basis to give it many digits, or one
-// before it has as many copies as a block has vectors, which is the most that it can see.
-func doubtful(values []float64) bool {
-	const faint, equal = 1e-6, 1e-10
-	for i := lanczosBlock; i < len(values); i++ {
-		if values[i-lanczosBlock]-values[i-1] < equal {
-			return true
-		}
-	}
-	return values[len(values)-1] < faint
-}
+// Size returns the number of vectors in the basis.
+func (s *BlockLanczos) Size() int { return s.basis.Rows }
 
-// step adds the images to the basis, and replaces them by the part of their own images that is outside it.
-func (s *blockLanczos) step() {
+// Step adds a block to the basis, which must have room for it.
+func (s *BlockLanczos) Step() {
 	b := s.now.Rows
 	s.before, s.now = s.now, s.before
 	fresh, v, gram := NewRowSet(s.basis.n, b), s.basis.Vector(), make([]float64, b*b)
@@ -77,7 +45,7 @@ func (s *blockLanczos) step() {
 			copy(simd.Row(v, i), simd.Row(s.images.Block(i), r))
 		}
 		if length := fresh.Orthonormalise(v); !(length > Roundoff/100) {
-			v = s.basis.Random(s.rng) // the basis spans an invariant subspace
+			v = s.basis.Random(s.rng) // the basis is empty, or spans an invariant subspace
 		} else if length*length < 0.01*gram[r*b+r] {
 			s.basis.Orthonormalise(v) // the cancellation magnified what rounding had left
 		}
@@ -85,10 +53,7 @@ func (s *blockLanczos) step() {
 		s.basis.Add(v)
 	}
 	s.now.Set(fresh.Flat())
-	scaled := NewPanel(b, s.now.N)
-	scaled.Scale(s.now, s.scale)
-	s.matrix.Times(s.images, scaled)
-	s.images.Scale(s.images, s.scale)
+	s.times(s.images, s.now)
 	band := make([]float64, 2*b*b)
 	for i, p := range []Panel{s.now, s.before} {
 		s.images.Dots(vec.Part(band, i, b*b), p)
@@ -97,9 +62,10 @@ func (s *blockLanczos) step() {
 	s.bands = append(s.bands, band)
 }
 
-// projected returns the matrix as the basis sees it, which is block tridiagonal.
-func (s *blockLanczos) projected() []float64 {
-	size, b := s.basis.Rows, s.now.Rows
+// Ritz returns the k leading eigenvalues as the basis sees them, their vectors as
+// combinations of the basis, and the lengths of their residuals.
+func (s *BlockLanczos) Ritz(ctx context.Context, k int) (values, mixes, residuals []float64, err error) {
+	size, b := s.Size(), s.now.Rows
 	t := newMatrix(size, size)
 	for j, band := range s.bands {
 		dense(band, b, b).copyTo(t.part(j*b, size, j*b, size))
@@ -108,15 +74,30 @@ func (s *blockLanczos) projected() []float64 {
 		}
 	}
 	simd.Mirror(t.data, size)
-	return t.data
+	values, mixes, err = Eigen(ctx, t.data, size, k)
+	residual := NewPanel(1, s.now.N)
+	for mix := range slices.Chunk(mixes, size) {
+		residual.Mix(mix[size-b:], s.images)
+		residuals = append(residuals, math.Sqrt(floats.Dot(residual.Data, residual.Data)))
+	}
+	return values, mixes, residuals, err
 }
 
-// worstResidual returns the longest residual of the combinations of the basis that mixes gives.
-func (s *blockLanczos) worstResidual(mixes []float64) (worst float64) {
-	size, residual := s.basis.Rows, NewPanel(1, s.now.N)
-	for mix := range slices.Chunk(mixes, size) {
-		residual.Mix(mix[size-s.now.Rows:], s.images)
-		worst = max(worst, floats.Dot(residual.Data, residual.Data))
+// Vectors returns, as rows, the eigenvectors for values and mixes that have converged. It returns nil if the last
+// value is so small that rounding takes many of its digits, or if one before it has as many copies as a block
+// has vectors, since there may then be more.
+func (s *BlockLanczos) Vectors(ctx context.Context, values, mixes []float64) []float64 {
+	const faint, equal = 1e-6, 1e-10
+	for i, b := s.now.Rows, s.now.Rows; i < len(values); i++ {
+		if values[i-b]-values[i-1] < equal {
+			return nil
+		}
 	}
-	return math.Sqrt(worst)
+	if values[len(values)-1] < faint*values[0] {
+		return nil
+	}
+	if found := s.basis.Mixed(ctx, mixes[:len(values)*s.Size()]); ctx.Err() == nil {
+		return found.Flat()
+	}
+	return nil
 }

@@ -40,11 +40,10 @@ func lanczosEigen(s *Symmetric, scale []float64, k, steps int, tol float64) (val
 	}
 	l.tol, l.next = max(tol/norm, Roundoff), l.basis.Random(l.rng)
 	if n >= blockLanczosFrom && steps == n {
-		if values, found := l.byBlocks(k, n*2/3); values != nil {
+		if values, vectors = l.byBlocks(k); vectors != nil {
 			floats.Scale(norm, values)
-			return values, found.Flat()
+			return values, vectors
 		}
-		l.basis = NewRowSet(n, 0)
 	}
 	if steps < n && !l.standApart(k) {
 		return nil, nil
@@ -67,6 +66,44 @@ func lanczosEigen(s *Symmetric, scale []float64, k, steps int, tol float64) (val
 			return values, vectors
 		}
 		break
+	}
+	return nil, nil
+}
+
+// blockLanczosFrom is the size from which a matrix is multiplied by several vectors at a time.
+const blockLanczosFrom = 768
+
+// byBlocks returns the k leading eigenvalues and eigenvectors by [BlockLanczos], or no vectors if that fails.
+func (l *lanczos) byBlocks(k int) (values, vectors []float64) {
+	const block = 3
+	ctx, n := l.matrix.ctx, l.matrix.n
+	scaled := NewPanel(block, n)
+	s := NewBlockLanczos(n, block, func(dst, x Panel) {
+		scaled.Scale(x, l.scale)
+		l.matrix.Times(dst, scaled)
+		dst.Scale(dst, l.scale)
+	})
+	for size, lastSize, lastWorst := k+k/2+12*block, 0, 0.0; size <= 2*n/3; {
+		for s.Size() < size && ctx.Err() == nil {
+			s.Step()
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		values, mixes, residuals, err := s.Ritz(ctx, k)
+		if err != nil {
+			break
+		}
+		worst := floats.Max(residuals)
+		if worst <= l.tol {
+			return values, s.Vectors(ctx, values, mixes)
+		}
+		// The residuals fall ever faster, so fewer steps are needed than their last rate says.
+		more := 0.6 * float64(size)
+		if rate := math.Log(lastWorst/worst) / float64(size-lastSize); rate > 0 {
+			more = min(more, 0.8*math.Log(worst/l.tol)/rate)
+		}
+		lastSize, lastWorst, size = size, worst, s.Size()+max(int(more), 4*block)
 	}
 	return nil, nil
 }
