@@ -102,19 +102,33 @@ func BartlettRows(rows float64, p, k int) float64 {
 // Noncentrality returns the λ at which a noncentral χ² has the given probability
 // of being below chi, or 0 if even the central one has less.
 func Noncentrality(chi float64, df int, probability float64) float64 {
-	const halvings = 44
-	low, high := 0.0, 2*chi+50
+	const mostSteps, tol = 100, 1e-12
 	if (distuv.ChiSquared{K: float64(df)}).CDF(chi) <= probability {
 		return 0
 	}
-	for range halvings {
-		if middle := (low + high) / 2; noncentralCDF(chi, float64(df), middle) > probability {
-			low = middle
+	// The normal quantile of the probability is nearly linear in λ, with a slope of about one over the
+	// deviation. So the secant method is quick; bisection takes over if it leaves the bracket.
+	low, high, lambda := 0.0, 2*chi+50, max(chi-float64(df), 1)
+	slope, target := -1/math.Sqrt(2*float64(df)+4*lambda), distuv.UnitNormal.Quantile(probability)
+	var last, lastExcess float64
+	for step := range mostSteps {
+		excess := distuv.UnitNormal.Quantile(min(noncentralCDF(chi, float64(df), lambda), 1)) - target
+		if excess > 0 {
+			low = lambda
 		} else {
-			high = middle
+			high = lambda
+		}
+		if math.Abs(excess) < tol || high-low < tol*high {
+			break
+		}
+		if step > 0 {
+			slope = (excess - lastExcess) / (lambda - last)
+		}
+		if last, lastExcess, lambda = lambda, excess, lambda-excess/slope; !(low < lambda && lambda < high) {
+			lambda = (low + high) / 2
 		}
 	}
-	return low
+	return lambda
 }
 
 // noncentralCDF returns the distribution function of a noncentral χ², which is a
