@@ -59,6 +59,7 @@ func LeanToLongest(ctx context.Context, s *block.Singles, w *mat.Dense) {
 //
 // Among many sources, a symmetric one that has stopped is left out of the later steps.
 func Blended(ctx context.Context, s *block.Singles, w *mat.Dense) (*mat.Dense, bool) {
+	const costlySteps = 40 // with fewer sources, leaving some out saves less than the rougher start costs
 	d, count := s.Dim(), s.Weights.Count()
 	w = mat.DenseCopyOf(w)
 	units := unitsOf(w, rational)
@@ -85,7 +86,7 @@ func Blended(ctx context.Context, s *block.Singles, w *mat.Dense) (*mat.Dense, b
 			}
 		}
 		units = slices.DeleteFunc(units, func(u unit) bool {
-			return u.standsOut(d) && !u.skewed(d) && !u.delicate(d, count) && !u.moved(d, count)
+			return d >= costlySteps && u.standsOut(d) && !u.skewed(d) && !u.delicate(d, count) && !u.moved(d, count)
 		})
 	}
 	return w, found >= d-1
