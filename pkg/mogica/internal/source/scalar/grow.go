@@ -29,7 +29,7 @@ func (w *workspace) split(p *point, price float64) (Mixture, bool) {
 	})
 	// Overlapping components absorb most of each other's misfit, so the
 	// Jarque–Bera statistic is far below the gain that a split can bring.
-	worst, evidence := -1, price/100
+	worst, evidence := -1, price/10
 	for k, weight := range p.Weights {
 		n := weight * w.total
 		if e := (third[k]*third[k]/6 + fourth[k]*fourth[k]/24) / (2 * n); n > 4 && e > evidence {
