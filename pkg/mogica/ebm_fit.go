@@ -45,12 +45,13 @@ func fitEBM(ctx context.Context, x mat.Matrix, o Options) (*EBM, error) {
 		}
 	}
 
+	finish := func(result fit.Result) (*EBM, error) { return f.finishEBM(ctx, p, result) }
 	var result fit.Result
 	switch {
 	case f.Objective == ScoreMatching:
 		result, err = matchScores(ctx, p)
 	case f.Method == Factorised:
-		result, err = f.fitSquare(ctx, p)
+		return fitSquare(ctx, f, p, finish)
 	case f.Method == Sampling:
 		result, err = fitSampling(ctx, p)
 	default:
@@ -59,7 +60,11 @@ func fitEBM(ctx context.Context, x mat.Matrix, o Options) (*EBM, error) {
 	if err != nil {
 		return nil, err
 	}
+	return finish(result)
+}
 
+// finishEBM makes the model of a search's result, and judges it.
+func (f *fitting) finishEBM(ctx context.Context, p fit.Problem, result fit.Result) (*EBM, error) {
 	common, err := f.model(result, p)
 	if err != nil {
 		return nil, err

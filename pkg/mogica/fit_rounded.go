@@ -1,13 +1,10 @@
 package mogica
 
 import (
-	"context"
-
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
-	"github.com/mogica/mogica/pkg/mogica/internal/ica/squarefit"
-	"github.com/mogica/mogica/pkg/mogica/internal/ica/temporal"
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
@@ -23,26 +20,21 @@ func (f *fitting) isSensitive() bool {
 	return f.Prior == nil && f.Start == nil && d >= 20 && n <= 100*d*d && n*f.rows.M <= 1<<24
 }
 
-// fitRounded is fitAndRefine for the rows rounded to such steps.
-func (f *fitting) fitRounded(ctx context.Context, p fit.Problem) (fit.Result, error) {
-	rounded, perStep := f.frame.InSteps(occupied(f.rows))
-	frame, err := whiten.Data(rounded, p.Sources)
-	if err != nil || frame.Rank < p.Sources {
-		return f.fitAndRefine(ctx, p, squarefit.Fit)
+// rounded returns p with its rows rounded to such steps, and the matrix that takes filters of
+// those back to the rows as they are. If the fit is of another kind it returns p and nil.
+func (f *fitting) rounded(p fit.Problem) (fit.Problem, *mat.Dense) {
+	if !f.isSensitive() {
+		return p, nil
 	}
-	data := p.Data
-	p.Data = frame.View(rounded)
-	result, err := f.fitAndRefine(ctx, p, squarefit.Search)
-	if err != nil {
-		return result, err
+	rows, perStep := f.frame.InSteps(occupied(f.rows))
+	frame, ok := whiten.Any(rows, p.Sources)
+	if !ok {
+		return p, nil
 	}
-	// The filters go back to the rows as they are, on which they must give unit variance.
-	back := linalg.Product(frame.Map, linalg.Product(perStep, f.frame.Back))
-	w := temporal.UnitRows(linalg.Product(f.form.Convert(result.Directions.T()), back))
-	for k, rival := range result.Time.Rivals {
-		result.Time.Rivals[k] = linalg.Flat(linalg.Product(mat.NewDense(p.Sources, p.Sources, rival), back))
+	p.Data = frame.View(rows)
+	back := mat.DenseCopyOf(f.frame.Back)
+	for j, steps := range perStep {
+		floats.Scale(steps, back.RawRowView(j))
 	}
-	result.Directions = f.form.Convert(w.T()) // w is nearly a rotation of the filters found, so it has an inverse
-	squarefit.Rescore(&result, data, w)
-	return result, nil
+	return p, linalg.Product(frame.Map, back)
 }

@@ -49,10 +49,11 @@ func fitML(ctx context.Context, x mat.Matrix, o Options) (*ML, error) {
 		f.centrePriors(&p)
 	}
 
+	finish := func(result fit.Result) (*ML, error) { return f.finishML(ctx, p, result) }
 	var result fit.Result
 	switch f.Method {
 	case Factorised:
-		result, err = f.fitSquare(ctx, p)
+		return fitSquare(ctx, f, p, finish)
 	case MeanField:
 		result, err = fitMeanField(ctx, p)
 	default:
@@ -61,7 +62,11 @@ func fitML(ctx context.Context, x mat.Matrix, o Options) (*ML, error) {
 	if err != nil {
 		return nil, err
 	}
+	return finish(result)
+}
 
+// finishML makes the model of a search's result, and judges it.
+func (f *fitting) finishML(ctx context.Context, p fit.Problem, result fit.Result) (*ML, error) {
 	f.frame, result.Noise = f.frame.ScaleNoise(result.Noise, result.NoiseFactors)
 	found := mat.DenseCopyOf(result.Directions) // the model puts them in another order
 	common, err := f.model(result, p)

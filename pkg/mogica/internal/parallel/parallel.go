@@ -76,6 +76,13 @@ func For(ctx context.Context, n int, job Job, body func(w *Worker, lo, hi int)) 
 	return l.wait()
 }
 
+// Both calls first and second, at the same time if a core is free.
+func Both(first, second func()) {
+	_ = For(context.Background(), 2, Job{Cost: maxRunCost}, func(_ *Worker, lo, _ int) { // cannot be cancelled
+		[]func(){first, second}[lo]()
+	})
+}
+
 // runs returns the number of runs for n items.
 func (j Job) runs(n int) int {
 	total := float64(n) * float64(max(j.Cost, 1))

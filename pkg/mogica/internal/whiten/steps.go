@@ -16,8 +16,8 @@ import (
 )
 
 // InSteps returns the rows as whole numbers of steps from each channel's least
-// value, and the diagonal matrix of the steps in one of the data's units.
-func (f *Frame) InSteps(rows block.Rows) (block.Rows, *mat.DiagDense) {
+// value, and the steps in one unit of each channel.
+func (f *Frame) InSteps(rows block.Rows) (block.Rows, []float64) {
 	const step = 0x1p-9 // the most, in whitened units; each channel's rounding error is then 65 dB below the sources
 	lo, hi := extremes(rows)
 	ranges := floats.SubTo(hi, hi, lo)
@@ -44,7 +44,7 @@ func (f *Frame) InSteps(rows block.Rows) (block.Rows, *mat.DiagDense) {
 			}
 		}
 	})
-	return out, mat.NewDiagDense(rows.M, perStep)
+	return out, perStep
 }
 
 // extremes returns each channel's least and greatest value.
@@ -65,6 +65,7 @@ func extremes(rows block.Rows) (lo, hi []float64) {
 
 // extend widens the intervals from lo to hi to include those from least to greatest.
 func extend(lo, hi, least, greatest []float64) {
+	lo, hi, greatest = lo[:len(least)], hi[:len(least)], greatest[:len(least)]
 	for j, v := range least {
 		if v < lo[j] {
 			lo[j] = v

@@ -54,6 +54,27 @@ func Data(rows block.Rows, limit int) (*Frame, error) {
 	return newFrame(mean, forward, back, rank, constant), nil
 }
 
+// Any is Data for rows that are known to fill r dimensions, when the axes do not matter. It
+// reports false if they do not. Where r is their width it takes a Cholesky factor, which is quicker.
+func Any(rows block.Rows, r int) (*Frame, bool) {
+	m := rows.M
+	if r < m {
+		frame, err := Data(rows, r)
+		return frame, err == nil && frame.Rank >= r
+	}
+	mean, cov, err := Moments(rows)
+	if err != nil {
+		return nil, false
+	}
+	frame, ok := &Frame{Mean: mean, Map: mat.NewDense(m, m, nil), Back: mat.NewDense(m, m, nil), Rank: m}, true
+	linalg.Cholesky(linalg.Flat(frame.Back), cov.RawSymmetric().Data, m, func(j int, left float64) float64 {
+		ok, frame.LogJacobian = ok && left > flat*cov.At(j, j), frame.LogJacobian-math.Log(left)/2
+		return max(left, 0)
+	})
+	linalg.InvertLower(linalg.Flat(frame.Map), linalg.Flat(frame.Back), m, 1)
+	return frame, ok
+}
+
 // Check refuses rows of a shape that cannot be whitened.
 func Check(rows block.Rows) error {
 	if rows.M > maxChannels && rows.N > rows.M {
@@ -116,7 +137,7 @@ func principal(rows block.Rows, mean []float64, cov *mat.SymDense, scale []float
 		}
 	}
 	values, vectors := eigen(correlation)
-	var kept, empty []float64
+	kept, empty := make([]float64, 0, rows.M*rows.M), []float64(nil)
 	lengths = make([]float64, rows.M)
 	for k, value := range values {
 		axis, noise := vectors.RawRowView(k), 0.0

@@ -16,7 +16,7 @@ func NewMixture(m scalar.Mixture) Mixture {
 	e := make(Mixture, 0, 3*m.Len())
 	for k, weight := range m.Weights {
 		if weight > 0 {
-			e = append(e, m.Means[k], 1/m.Variances[k], math.Log(weight)-(math.Log(m.Variances[k])+scalar.Log2Pi)/2)
+			e = append(e, m.Means[k], 1/m.Variances[k], math.Log(weight/math.Sqrt(m.Variances[k]))-scalar.Log2Pi/2)
 		}
 	}
 	return e

@@ -85,7 +85,7 @@ type climb struct {
 func (l objective) ascend(ctx context.Context, origin *position, steps int, settings opt.Settings) climb {
 	d := l.dim()
 	scaling := newPreconditioner(origin.summaries, l.constraints, l.fir)
-	basis, step := transpose(origin.w), mat.NewDense(d, d, nil)
+	basis, step := origin.w.T(), mat.NewDense(d, d, nil)
 	filters := func(v []float64) (w *mat.Dense, factors []float64) {
 		scaling.apply(step.RawMatrix().Data, v)
 		w = linalg.Product(step, origin.w)

@@ -89,7 +89,7 @@ func (s *stage) ascend(ctx context.Context, m *model, densities []square.Scorer,
 // These are promises, in tolerances, below which a step is taken unchecked.
 const (
 	lastLeap  = 10     // it leaves about one tolerance, so the ascent is done
-	roughLeap = 100    // the priors are about to change anyway
+	roughLeap = 300    // the priors are about to change anyway
 	earlyLeap = 1000   // it is within the standard errors, and a later round checks it
 	firstLeap = 20_000 // it is within those of the subsample before
 )

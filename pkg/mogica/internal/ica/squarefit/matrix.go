@@ -4,10 +4,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mogica/mogica/pkg/mogica/internal/block"
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
 )
 
-func transpose(a *mat.Dense) *mat.Dense { return mat.DenseCopyOf(a.T()) }
+func transpose(a *mat.Dense) *mat.Dense {
+	rows := block.RowsOf(a.T())
+	return mat.NewDense(rows.N, rows.M, rows.Data)
+}
 
 func identity(d int) *mat.Dense {
 	eye := mat.NewDense(d, d, nil)
@@ -60,7 +64,7 @@ func normalise(w *mat.Dense) []float64 {
 // It is for the well-conditioned filters of whitened data.
 func dual(w *mat.Dense) (*mat.Dense, float64) {
 	d, _ := w.Dims()
-	gram, logDet := linalg.Product(w, transpose(w)), make([]float64, 1)
+	gram, logDet := linalg.Product(w, w.T()), make([]float64, 1)
 	linalg.InvertSPD(gram.RawMatrix().Data, d, logDet)
 	return linalg.Product(gram, w), logDet[0] / 2
 }

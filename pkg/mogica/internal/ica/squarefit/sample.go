@@ -103,7 +103,7 @@ func (s *sample) ofStored(w *mat.Dense) *mat.Dense {
 // for the fit's samples z. The means of f are read only if s is centred again.
 func (s *sample) fromStored(products *mat.Dense, means []float64) *mat.Dense {
 	if s.transform != nil {
-		products = linalg.Product(products, transpose(s.transform))
+		products = linalg.Product(products, s.transform.T())
 	}
 	if s.white == nil {
 		return products
@@ -111,7 +111,7 @@ func (s *sample) fromStored(products *mat.Dense, means []float64) *mat.Dense {
 	for i, mean := range means {
 		floats.AddScaled(products.RawRowView(i), -mean, s.mean)
 	}
-	return linalg.Product(products, transpose(s.white))
+	return linalg.Product(products, s.white.T())
 }
 
 // picked returns n samples from all over s, in proportion to their weights.
