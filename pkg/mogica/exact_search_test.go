@@ -12,18 +12,31 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/synth"
 )
 
+// speechTriples has three successive values of a voice in each row.
+func speechTriples(seed uint64) *mat.Dense {
+	voices, rng, x := bundled.Voices().X, fit.Rand(seed, 0), mat.NewDense(2000, 3, nil)
+	for row := range 2000 {
+		at := rng.IntN(160_000 - 2)
+		for lag := range 3 {
+			x.Set(row, lag, voices.At(at+lag, row%5)+(rng.Float64()-0.5)/32768)
+		}
+	}
+	return x
+}
+
+// With this seed a start with free means wins the search. Grown as it stands, it stops at 6.85,
+// where the seeds that a centred start wins reach 6.975 to 6.985.
+func TestPriorsOfSpeechGrowWhicheverStartWins(t *testing.T) {
+	model := must(mogica.FitML(t.Context(), speechTriples(0), mogica.Options{Sources: 5, KeepAll: true, Seed: 2}))
+	if score := model.Status().Score; score < 6.95 {
+		t.Errorf("the score is %.3f", score)
+	}
+}
+
 // The pauses in speech give components ten thousand times narrower than their source, a little off its mean.
 func TestExactFitsOfSpeechFreeTheirMeansAndConvergeSoon(t *testing.T) {
-	voices := bundled.Voices().X
 	for seed := range uint64(2) {
-		rng, x := fit.Rand(seed, 0), mat.NewDense(2000, 3, nil)
-		for row := range 2000 {
-			at := rng.IntN(160_000 - 2)
-			for lag := range 3 {
-				x.Set(row, lag, voices.At(at+lag, row%5)+(rng.Float64()-0.5)/32768)
-			}
-		}
-		model := must(mogica.FitML(t.Context(), x, mogica.Options{Sources: 4, KeepAll: true}))
+		model := must(mogica.FitML(t.Context(), speechTriples(seed), mogica.Options{Sources: 4, KeepAll: true}))
 		if steps, centred := model.Status().Iterations, model.Prior().Marginals()[0].IsCentred(); steps > 600 || centred {
 			t.Errorf("seed %d: %d iterations, and centred components: %t", seed, steps, centred)
 		}

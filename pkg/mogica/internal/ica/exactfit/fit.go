@@ -106,6 +106,9 @@ func (t *task) search(ctx context.Context, starts []candidate, small, medium *bl
 	if optima = contenders(optima, small.Count()); len(optima) > 1 {
 		optima = t.ascend(ctx, optima, medium, 100)
 	}
+	for i, c := range optima {
+		optima[i] = c.withoutSlightMeans()
+	}
 	return optima, nil
 }
 

@@ -20,16 +20,22 @@ const (
 )
 
 // grow converges from the best of the candidates. It then gives the sources more components, for as
-// long as the BIC improves and the sum stays affordable, and last frees their means if the BIC favours that.
+// long as the BIC improves and the sum stays affordable, and frees their means if the BIC favours that.
+// Components that were centred off a peak can be narrower once they are on it, so the priors then grow again.
 func (t *task) grow(ctx context.Context, data *block.Data, from ...candidate) candidate {
 	if t.given != nil {
 		return from[0]
 	}
 	t.stage = "learning the prior"
-	return opt.Improve(ctx, t.ascend(ctx, from, data, 300)[0], t.priorMove(ctx, data), t.meansMove(ctx, data))
+	c := t.ascend(ctx, from, data, 300)[0]
+	grown := opt.Improve(ctx, c, t.priorMove(ctx, data), t.meansMove(ctx, data))
+	if grown.shifted && !c.shifted {
+		return opt.Improve(ctx, grown, t.priorMove(ctx, data))
+	}
+	return grown
 }
 
-// meansMove frees the means of centred priors. It comes last, because free means
+// meansMove frees the means of centred priors. It comes late, because free means
 // slow every later step, and lead the growth of peaked priors to poorer optima.
 func (t *task) meansMove(ctx context.Context, data *block.Data) opt.Move[candidate] {
 	return opt.Move[candidate]{Tries: 1, Try: func(c candidate, _ opt.Attempt) (candidate, opt.Outcome) {
@@ -103,8 +109,35 @@ func (c candidate) withFreeMeans() candidate {
 	return c
 }
 
+// withoutSlightMeans returns c with centred components if their means account for little of any source.
+// Under two components, even those can win the search for a start with free means, which then grows badly.
+func (c candidate) withoutSlightMeans() candidate {
+	var centred []scalar.Mixture
+	for _, prior := range c.priors {
+		if !slightMeans(prior) {
+			return c
+		}
+		centred = append(centred, scalar.Centred(prior.Weights, prior.Variances))
+	}
+	c.priors, c.shifted = centred, false
+	return c
+}
+
+// slightMeans reports whether the components' means account for under 2% of the variance.
+func slightMeans(m scalar.Mixture) bool {
+	return floats.Dot(m.Weights, m.Variances) >= 0.98*m.Variance()
+}
+
+// withPrior returns c with another prior for source i.
+func (c candidate) withPrior(i int, prior scalar.Mixture) candidate {
+	c.priors = slices.Clone(c.priors)
+	c.priors[i] = prior
+	return c
+}
+
 // divided returns copies of c in which source i has its narrowest or its
-// widest component divided in two, with the same mean and variance.
+// widest component divided in two, with the same mean and variance. With free means
+// those divisions are mostly by position, which does nothing for a peaked source, so a bridge is tried too.
 func (c candidate) divided(i int) []candidate {
 	var candidates []candidate
 	prior := c.priors[i]
@@ -120,10 +153,33 @@ func (c candidate) divided(i int) []candidate {
 			Variances: append(slices.Clone(prior.Variances), v*(1+contrast)),
 		}
 		m.Weights[k], m.Means[k], m.Variances[k] = w, mu-math.Copysign(shift, mu), v*(1-contrast)
-		richer := c
-		richer.priors = slices.Clone(c.priors)
-		richer.priors[i] = m
-		candidates = append(candidates, richer)
+		candidates = append(candidates, c.withPrior(i, m))
+	}
+	if m, ok := bridged(prior); ok && c.shifted {
+		candidates = append(candidates, c.withPrior(i, m))
 	}
 	return candidates
+}
+
+// bridged returns m with a new component in the widest gap between its variances, unless no gap is wide.
+// That takes a third of the wider neighbour's weight, and the neighbour widens to keep about the same moments.
+func bridged(m scalar.Mixture) (scalar.Mixture, bool) {
+	order := make([]int, m.Len())
+	floats.Argsort(slices.Clone(m.Variances), order)
+	narrow, wide := 0, 0
+	for k := range order[1:] {
+		if i, j := order[k], order[k+1]; m.Variances[j]/m.Variances[i] > m.Variances[wide]/m.Variances[narrow] {
+			narrow, wide = i, j
+		}
+	}
+	if m.Variances[wide] < sparseContrast*m.Variances[narrow] {
+		return m, false
+	}
+	m = m.Clone()
+	m.Weights, m.Means = append(m.Weights, m.Weights[wide]/3), append(m.Means, m.Means[narrow])
+	m.Variances = append(m.Variances, math.Sqrt(m.Variances[narrow]*m.Variances[wide]))
+	m.Weights[wide] *= 2.0 / 3
+	m.Means[wide] += (m.Means[wide] - m.Means[narrow]) / 2
+	m.Variances[wide] *= 1.5
+	return m, true
 }

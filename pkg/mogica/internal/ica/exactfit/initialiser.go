@@ -48,7 +48,7 @@ func (t *task) initialised(ctx context.Context, initialise Initialiser, data *bl
 	for i, prior := range found.Priors {
 		pair := twoScales(prior)
 		// The pair leaves out the components' means, which must account for little.
-		if pair.Variance() < 0.98*prior.Variance() || pair.Variances[1] < sparseContrast*pair.Variances[0] {
+		if !slightMeans(prior) || pair.Variances[1] < sparseContrast*pair.Variances[0] {
 			return nil
 		}
 		ratio := math.Sqrt(pair.Variance()) / scales[i]
