@@ -76,3 +76,32 @@ func TestTheVerdictDoubtsColumnsThatARivalOptimumMoves(t *testing.T) {
 		}
 	}
 }
+
+// Here the search first ends with two columns on one flat source, and they are not nearly parallel.
+func TestColumnsThatShareAFlatSourceAreMergedFromFurtherApart(t *testing.T) {
+	rng := fit.Rand(147, 7)
+	a := synth.Mixing(rng, 2, 4, 25)
+	x := synth.Mix(synth.Sources(rng, 5000, 4, synth.Sparse, synth.Uniform), a)
+	if angle := worstAngle(a, must(mogica.FitML(t.Context(), x, mogica.Options{Sources: 4, Seed: 147})).Mixing()); angle > 10 {
+		t.Errorf("a column is %.0f° off", angle)
+	}
+}
+
+// The likelihood of four Laplace sources in two channels is so flat that a column is often far off.
+func TestTheVerdictDoubtsColumnsThatHalfOfTheRowsMove(t *testing.T) {
+	var wrong, trusted int
+	for seed := range 15 {
+		a, x := problem(seed, 5000, 2, 4, synth.Laplace)
+		model := must(mogica.FitML(t.Context(), x, mogica.Options{Sources: 4}))
+		for i, angle := range must(mogica.ColumnAngles(model.Mixing(), a)) {
+			if angle > 15 {
+				if wrong++; slices.Contains(model.Verdict().Trusted, i) {
+					trusted++
+				}
+			}
+		}
+	}
+	if t.Logf("%d of %d wrong columns are trusted", trusted, wrong); 2*trusted >= wrong {
+		t.Fail()
+	}
+}

@@ -46,7 +46,7 @@ type Result struct {
 	Priors       []scalar.Mixture
 	Noise        float64
 	NoiseFactors []float64 // for the columns of Problem.NoiseMap, or nil
-	Contested    []int     // the directions that another optimum, about as likely, puts elsewhere
+	Contested    []int     // the directions that an optimum about as likely, or a refit to half of the rows, puts elsewhere
 	Time         Time
 	Status       Status // scores are mean log-densities of Problem.Data
 }

@@ -7,6 +7,7 @@
 //  4. Learned priors gain components while the BIC improves (grow.go).
 //  5. Two columns of A that share a source are merged, which frees one for another source (merge.go).
 //  6. L-BFGS converges on all the data.
+//  7. Refits to halves of the data show which columns of A are in doubt (stability.go).
 //
 // A new kind of change to the columns is a proposal in moves.go, added to those lists.
 package exactfit

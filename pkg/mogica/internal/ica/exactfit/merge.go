@@ -19,6 +19,8 @@ import (
 const (
 	// nearlyParallel is the angle within which two whitened columns may share one source.
 	nearlyParallel = 15 * math.Pi / 180
+	// roughlyParallel is that angle for a flat or skewed source, which gains far more from a second column.
+	roughlyParallel = 35 * math.Pi / 180
 	// sameColumn is the angle within which two optima agree about a column.
 	sameColumn = 10 * math.Pi / 180
 	// decisive is the lead in log-likelihood, over all the samples, that rules out a rival optimum.
@@ -41,7 +43,8 @@ func (t *task) mergeMove(ctx context.Context, data *block.Data, contested *[]int
 		}
 		kept, freed, angle := c.closestColumns()
 		merged := c.merged(kept, freed)
-		if angle > nearlyParallel || t.prior(merged).Terms() > maxLearnedTerms {
+		peaked := slightMeans(c.priors[kept]) && slightMeans(c.priors[freed])
+		if angle > roughlyParallel || angle > nearlyParallel && peaked || t.prior(merged).Terms() > maxLearnedTerms {
 			return c, opt.Exhausted
 		}
 		trials := t.ascend(ctx, merged.placements(freed, randomVector(data.Dim(), 1, rng)), data, 20)
@@ -57,7 +60,7 @@ func (t *task) mergeMove(ctx context.Context, data *block.Data, contested *[]int
 		if *contested = best.movedIn(rivals); better {
 			return t.grow(ctx, data, best), opt.Accepted
 		}
-		if len(rivals) > 1 { // one column does about as well as the pair, so either may be idle
+		if len(rivals) > 1 && angle <= nearlyParallel { // one column does about as well as the pair, so either may be idle
 			*contested = append(*contested, kept, freed)
 		}
 		return c, opt.Rejected

@@ -37,8 +37,21 @@ func FitML(ctx context.Context, p fit.Problem, given exact.Prior, initialise Ini
 	best = opt.Improve(ctx, best, t.mergeMove(ctx, medium, &contested))
 	t.NoiseMap = p.NoiseMap
 	result, err := t.finish(ctx, best, small)
+	if result.Status.Converged && t.needsCheck() {
+		best.directions, best.noise, best.factors = result.Directions, result.Noise, result.NoiseFactors
+		if given == nil {
+			best.priors = result.Priors
+		}
+		contested = append(contested, t.unstable(ctx, best)...)
+	}
 	result.Contested = contested
 	return result, err
+}
+
+// needsCheck reports whether the fit is of independent sources that overlap, and not known to be sparse.
+func (t *task) needsCheck() bool {
+	r := t.Data.Dim()
+	return t.Sources > r && r > 1 && !t.fewPasses && (t.given == nil || t.Priors != nil)
 }
 
 // InfluencesML is the [Influences] of p_A.

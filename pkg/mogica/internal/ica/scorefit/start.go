@@ -49,12 +49,10 @@ func (o objective) start(ctx context.Context, pool *stochastic.Pool, rng *rand.R
 	return o.rescaled(ctx, x)
 }
 
-// smoothed returns priors of unit variance convolved with a narrow Gaussian.
 func smoothed(priors []scalar.Mixture) []scalar.Mixture {
 	smooth := make([]scalar.Mixture, len(priors))
 	for j, prior := range priors {
-		smooth[j] = prior.Clone()
-		floats.AddConst(smoothing, smooth[j].Variances)
+		smooth[j] = prior.Smoothed(smoothing)
 	}
 	return smooth
 }

@@ -106,3 +106,10 @@ func Pick(weights []float64, rng *rand.Rand) int {
 	}
 	return last
 }
+
+// Smoothed returns m convolved with a Gaussian that has the given part of its variance.
+func (m Mixture) Smoothed(part float64) Mixture {
+	smooth := m.Clone()
+	floats.AddConst(part*m.Variance(), smooth.Variances)
+	return smooth
+}
