@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/block"
@@ -73,15 +74,16 @@ func logVolume(b *mat.Dense) float64 {
 		lengths[i] = -floats.Norm(b.RawRowView(i), 2)
 	}
 	floats.ArgsortStable(lengths, order)
-	sorted := mat.DenseCopyOf(b)
-	sorted.PermuteRows(order, false)
-	var qr mat.QR
-	var triangle mat.Dense
-	qr.Factorize(sorted)
-	qr.RTo(&triangle)
+	sorted := mat.NewDense(m, r, nil)
+	for i, row := range order {
+		sorted.SetRow(i, b.RawRowView(row))
+	}
+	// mat.QR would also estimate the condition number, which takes longer than a small factorisation.
+	work := make([]float64, 33*r) // the reflectors' scales, and panels of 32 columns
+	lapack64.Geqrf(sorted.RawMatrix(), work[:r], work[r:], 32*r)
 	sum := 0.0
 	for i := range r {
-		sum += math.Log(math.Abs(triangle.At(i, i)))
+		sum += math.Log(math.Abs(sorted.At(i, i)))
 	}
 	return sum
 }
