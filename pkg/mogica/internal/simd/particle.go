@@ -15,7 +15,7 @@ func Downdate(product, triangle, w, gain, column []float64) {
 
 // downdateGo works on tiles of two rows by two columns, which saves a third of the loads and stores.
 func downdateGo(product, triangle, w, gain, column []float64) {
-	var scaled [2 * Width]float64
+	var scaled twoRows
 	clear(product)
 	entry := func(j, k int) []float64 { return triangle[(j*(j+1)/2+k)*Width:] }
 	for j := 0; j < len(column); j += 2 {
@@ -25,14 +25,16 @@ func downdateGo(product, triangle, w, gain, column []float64) {
 		for ; rows == 2 && done < j; done += 2 {
 			downdateTile(entry(j, done), entry(j+1, done), scaled[:], w[done*Width:], product[j*Width:], product[done*Width:], column[j:], column[done:])
 		}
-		for i := j; i < j+rows; i++ {
-			for k := done; k <= i; k++ {
-				own := column[i]
-				if k == i {
-					own = 0 // the diagonal counts once
-				}
-				downdateEntry(LanesOf(entry(i, k), 0), LanesOf(scaled[:], i-j), LanesOf(w, k), LanesOf(product, i), LanesOf(product, k), own, column[k])
+		if rows == 2 {
+			downdateCorner(LanesOf(entry(j, j), 0), (*twoRows)(entry(j+1, j)), &scaled, (*twoRows)(w[j*Width:]), (*twoRows)(product[j*Width:]), column[j], column[j+1])
+			continue
+		}
+		for k, other := range column {
+			own := column[j]
+			if k == j {
+				own = 0 // the diagonal counts once
 			}
+			downdateEntry(LanesOf(entry(j, k), 0), LanesOf(scaled[:], 0), LanesOf(w, k), LanesOf(product, j), LanesOf(product, k), own, other)
 		}
 	}
 }
@@ -47,11 +49,24 @@ func downdateEntry(entries, scaled, factors, sum, mirrored *Lanes, own, other fl
 	}
 }
 
+type twoRows = [2 * Width]float64
+
+// downdateCorner is downdateEntry for the three entries of a tile on the diagonal.
+func downdateCorner(upper *Lanes, lower, scaled, factors, sum *twoRows, own0, own1 float64) {
+	_, _, _, _, _ = upper[0], lower[0], scaled[0], factors[0], sum[0]
+	for t := range Width {
+		f, s := factors[t], scaled[Width+t]
+		a, b, c := upper[t]-scaled[t]*f, lower[t]-s*f, lower[Width+t]-s*factors[Width+t]
+		upper[t], lower[t], lower[Width+t] = a, b, c
+		sum[t] += a*own0 + b*own1
+		sum[Width+t] += b*own0 + c*own1
+	}
+}
+
 // downdateTile is downdateEntry for two entries in each of two rows. Every argument has two of its kind.
 func downdateTile(upperRow, lowerRow, scaledRows, factorRows, sumRows, mirroredRows, own, other []float64) {
-	type two = [2 * Width]float64
-	upper, lower, scaled, factors := (*two)(upperRow), (*two)(lowerRow), (*two)(scaledRows), (*two)(factorRows)
-	sum, mirrored := (*two)(sumRows), (*two)(mirroredRows)
+	upper, lower, scaled, factors := (*twoRows)(upperRow), (*twoRows)(lowerRow), (*twoRows)(scaledRows), (*twoRows)(factorRows)
+	sum, mirrored := (*twoRows)(sumRows), (*twoRows)(mirroredRows)
 	own0, own1, other0, other1 := own[0], own[1], other[0], other[1]
 	for t := range Width {
 		s, f0, f1 := scaled[t], factors[t], factors[Width+t]

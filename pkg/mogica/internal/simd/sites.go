@@ -114,20 +114,20 @@ func moveSiteGo(mean, variance, precision, mu, tau, slope []float64, part float6
 func LaneDot(dst, a, b []float64) { laneDot(dst[:Width], a, b[:len(a)]) }
 
 func laneDotGo(dst, a, b []float64) {
-	var sums Lanes
-	for ; len(a) >= 4*Width; a, b = a[4*Width:], b[4*Width:] {
-		x, y := (*[4 * Width]float64)(a), (*[4 * Width]float64)(b)
-		for t := range sums {
-			sums[t] += x[t]*y[t] + x[Width+t]*y[Width+t] + (x[2*Width+t]*y[2*Width+t] + x[3*Width+t]*y[3*Width+t])
-		}
+	for t := 0; t < Width; t += 8 {
+		d := (*[8]float64)(dst[t:])
+		d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7] = eightDots(a, b, t)
 	}
-	for ; len(a) >= Width; a, b = a[Width:], b[Width:] {
-		x, y := LanesOf(a, 0), LanesOf(b, 0)
-		for t := range sums {
-			sums[t] += x[t] * y[t]
-		}
+}
+
+// eightDots is LaneDot for the eight lanes from t, whose sums stay in registers.
+func eightDots(a, b []float64, t int) (s0, s1, s2, s3, s4, s5, s6, s7 float64) {
+	for b = b[:len(a)]; t+8 <= len(a); t += Width {
+		x, y := (*[8]float64)(a[t:t+8]), (*[8]float64)(b[t:t+8])
+		s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
+		s4, s5, s6, s7 = s4+x[4]*y[4], s5+x[5]*y[5], s6+x[6]*y[6], s7+x[7]*y[7]
 	}
-	*LanesOf(dst, 0) = sums
+	return s0, s1, s2, s3, s4, s5, s6, s7
 }
 
 // BlurSums is the number of values that SumBlur adds for each component.
@@ -180,10 +180,11 @@ func Eliminate(dst, from, a, b, scale []float64) {
 }
 
 func eliminateGo(dst, from, a, b, scale []float64) {
-	var dot [Width]float64
-	laneDotGo(dot[:], a, b)
-	for t, v := range dot {
-		dst[t] = (from[t] - v) * scale[t]
+	for t := 0; t < Width; t += 8 {
+		d, f, c := (*[8]float64)(dst[t:]), (*[8]float64)(from[t:]), (*[8]float64)(scale[t:])
+		s0, s1, s2, s3, s4, s5, s6, s7 := eightDots(a, b, t)
+		d[0], d[1], d[2], d[3] = (f[0]-s0)*c[0], (f[1]-s1)*c[1], (f[2]-s2)*c[2], (f[3]-s3)*c[3]
+		d[4], d[5], d[6], d[7] = (f[4]-s4)*c[4], (f[5]-s5)*c[5], (f[6]-s6)*c[6], (f[7]-s7)*c[7]
 	}
 }
 

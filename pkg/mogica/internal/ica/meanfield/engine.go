@@ -70,24 +70,25 @@ func Default(m, d int) Scheme {
 // It works in a basis where x has unit covariance under the first sites, and the noise is uncorrelated.
 type Engine struct {
 	Scheme
-	m, d      int
-	priors    []blur.Prior
-	toBasis   *mat.Dense // M×M
-	fromBasis *mat.Dense
-	b         *mat.Dense // A in that basis
-	minusB    []float64
-	bT        []float64
-	noise     []float64 // variances in that basis
-	noisy     bool
-	mean      []float64 // of each prior
-	variance  []float64
-	site      []float64 // each site's first variance
-	floor     []float64 // the least precision of each site
-	constant  float64   // the part of ln p(x) that is the same for all x
-	blurRows  int
-	gaussian  solver
-	warmUp    solver     // the pooled one
-	factorial *factorial // for Naive and LinearResponse
+	m, d       int
+	priors     []blur.Prior
+	toBasis    *mat.Dense // M×M
+	fromBasis  *mat.Dense
+	b          *mat.Dense // A in that basis
+	minusB     []float64
+	bT         []float64
+	triangular bool      // see triangulate
+	noise      []float64 // variances in that basis
+	noisy      bool
+	mean       []float64 // of each prior
+	variance   []float64
+	site       []float64 // each site's first variance
+	floor      []float64 // the least precision of each site
+	constant   float64   // the part of ln p(x) that is the same for all x
+	blurRows   int
+	gaussian   solver
+	warmUp     solver     // the pooled one
+	factorial  *factorial // for Naive and LinearResponse
 }
 
 // New prepares to compute posteriors. It fails if x would have no density.
@@ -140,6 +141,7 @@ func (e *Engine) chooseBasis(model Model) error {
 	e.fromBasis = mat.DenseCopyOf(factor.RawU().T())
 	e.constant = -(factor.LogDet() + float64(e.m)*scalar.Log2Pi) / 2
 	if !e.noisy {
+		e.triangulate(model.A)
 		return nil
 	}
 	var eigen mat.EigenSym
@@ -153,6 +155,29 @@ func (e *Engine) chooseBasis(model Model) error {
 		e.noise[k] = max(0, min(1, v))
 	}
 	return nil
+}
+
+// triangulate turns a basis that no noise has fixed, so that A's last M columns form a triangle.
+// With twice as many sources as channels, that spares Propagation a third of its products.
+func (e *Engine) triangulate(a *mat.Dense) {
+	if e.Method != Propagation {
+		return
+	}
+	last := mat.NewDense(e.m, e.m, nil)
+	last.Apply(func(j, i int, _ float64) float64 { return a.At(j, e.d-1-i) }, last)
+	var qr mat.QR
+	var axes mat.Dense
+	qr.Factorize(linalg.Product(e.toBasis, last))
+	qr.QTo(&axes)
+	e.toBasis, e.fromBasis, e.triangular = linalg.Product(axes.T(), e.toBasis), linalg.Product(e.fromBasis, &axes), true
+}
+
+// height returns the number of entries of column i of b, after which the rest are 0.
+func (e *Engine) height(i int) int {
+	if e.triangular {
+		return min(e.m, e.d-i)
+	}
+	return e.m
 }
 
 // symmetric views the upper triangle of a compact square matrix.

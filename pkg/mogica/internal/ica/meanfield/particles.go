@@ -86,12 +86,13 @@ func (p *particle) reset(s *state) {
 
 // choose draws source i's component, and updates the particle's Gaussian model by rank one.
 func (e *Engine) choose(s *state, p *particle, i int, uniform []float64) {
-	column := e.bT[i*e.m:][:e.m]
+	column := e.bT[i*e.m:][:e.height(i)] // no later column needs more of the model
 	simd.Downdate(p.spare, p.inverse, p.w, p.gain, column)
 	p.w, p.spare = p.spare, p.w
 	mu, tau, r, c := simd.Row(s.mu, i), simd.Row(s.tau, i), simd.Row(s.r, i), simd.Row(s.c, i)
-	simd.Mul(mu, column, p.u)
-	simd.Mul(tau, column, p.w)
+	u, w := simd.Span(p.u, 0, len(column)), simd.Span(p.w, 0, len(column))
+	simd.Mul(mu, column, u)
+	simd.Mul(tau, column, w)
 	e.weigh(s, i)
 	mean, variance := simd.Row(p.sites, i), simd.Row(p.sites, e.d+i)
 	e.priors[i].(*blur.Mixture).Draw(mean, variance, s.blurred, uniform)
@@ -106,7 +107,7 @@ func (e *Engine) choose(s *state, p *particle, i int, uniform []float64) {
 	simd.Minus(shift, mean, r)
 	simd.Minus(s.temp, mu, mean)
 	simd.AddTimes(shift, gain, s.temp)
-	simd.SubTimes(p.u, p.w, shift)
+	simd.SubTimes(u, w, shift)
 	simd.Plus(s.temp, tau, c)
 	simd.Times(gain, gain, s.temp)
 }

@@ -119,10 +119,18 @@ func (p *separate) factors(s *state) linalg.LaneCholesky {
 }
 
 func (p *separate) solve(s *state) {
-	first := simd.Span(s.solver, 0, p.size)
-	simd.Mul(first, p.pairs, s.c)
+	const band = 4 // rows, or columns, that are multiplied at once
+	for j := 0; j < p.m; j += band {
+		lo, hi, reach := linalg.Triangle(j), linalg.Triangle(min(j+band, p.m)), p.d
+		if p.triangular {
+			reach -= j
+		}
+		simd.MulStrided(simd.Span(s.solver, lo, hi), p.pairs[lo*p.d:], simd.Span(s.c, 0, reach), p.d, simd.FromZero)
+	}
 	p.factors(s).Solve(s.u, s.residual, p.noise)
-	simd.Mul(s.tau, p.doubled, first)
+	for lo, hi := 0, max(1, p.d-p.m); lo < p.d; lo, hi = hi, min(hi+band, p.d) {
+		simd.MulStrided(simd.Span(s.tau, lo, hi), p.doubled[lo*p.size:], simd.Span(s.solver, 0, linalg.Triangle(p.height(lo))), p.size, simd.FromZero)
+	}
 }
 
 func (p *separate) logDet(dst []float64, s *state) {

@@ -175,7 +175,12 @@ func (f *fitter) refine(ctx context.Context, c *learner) {
 // freeMeans lets the means of the components move in those priors that need it,
 // and reports whether over a quarter do.
 func (c *learner) freeMeans(ctx context.Context) bool {
-	e, err := c.engine()
+	// The test is of skew, which the errors of a rough posterior do not have.
+	rough := *c
+	if rough.scheme.Particles > 0 {
+		rough.scheme.Particles, rough.scheme.WarmUp, rough.scheme.Sweeps = 0, 1, 2
+	}
+	e, err := rough.engine()
 	if err != nil {
 		return false
 	}
