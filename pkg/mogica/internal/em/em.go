@@ -130,7 +130,7 @@ func (l *Loop) Advance(ctx context.Context, steps int) {
 		}
 		res.Iterations++
 		res.Trace = append(res.Trace, l.at.score)
-		res.Converged = settled(res.Trace, l.options.Tol) || still
+		res.Converged = Settled(res.Trace, l.options.Tol) || still
 		if l.options.Progress != nil {
 			l.options.Progress(res.Iterations, l.at.score)
 		}
@@ -197,13 +197,13 @@ func (l *Loop) tryExtrapolation() bool {
 // slowest is the least share of what is left that an update is assumed to gain.
 const slowest = 1e-4
 
-// settled reports whether a run with this trace has less than tol left to gain.
+// Settled reports whether a run with this trace has less than tol left to gain.
 //
 // A small gain proves little: where each gain is a fraction ρ of the one
 // before, 1/(1−ρ) times as much is still to come, and ρ is often above 0.999.
 // So either the gains are too small to matter even at that rate, or the rate is
 // measured over two stretches of the trace and the whole series is summed.
-func settled(trace []float64, tol float64) bool {
+func Settled(trace []float64, tol float64) bool {
 	const stretch = 5
 	last := len(trace) - 1
 	rounding := 8 * 0x1p-52 * math.Max(1, math.Abs(trace[last]))

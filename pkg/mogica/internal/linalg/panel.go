@@ -70,9 +70,28 @@ func (p Panel) Scale(x Panel, by []float64) {
 
 // Dots sets dst = p·qᵀ.
 func (p Panel) Dots(dst []float64, q Panel) {
-	p.eachBlock(q.Rows, dst, func(sum []float64, i int) {
-		for r := 0; r < q.Rows; r += tileRows {
-			simd.OuterStrided(sum[r:p.Rows*q.Rows], p.Block(i), q.tile(i, r), q.Rows)
+	if p.N <= simd.Width { // spares small panels the scheduler
+		clear(dst)
+		simd.Outer(dst, p.Block(0), q.Block(0))
+		return
+	}
+	p.eachBlock(q.Rows, dst, func(sum []float64, i int) { simd.Outer(sum, p.Block(i), q.Block(i)) })
+}
+
+// TimesGram sets dst = x·pᵀ·p. It reads p once.
+func (p Panel) TimesGram(dst, x Panel) {
+	job := parallel.Job{Cost: (2*x.Rows + readCost) * tileRows * p.N, Scratch: x.Rows * tileRows, Sum: dst.Data}
+	_ = parallel.For(context.Background(), (p.Rows+tileRows-1)/tileRows, job, func(w *parallel.Worker, lo, hi int) { // fails only if cancelled
+		for first := lo * tileRows; first < hi*tileRows; first += tileRows {
+			tile := func(i int) []float64 { return simd.Span(p.Block(i), first, min(first+tileRows, p.Rows)) }
+			scores := w.Scratch[:x.Rows*len(tile(0))/simd.Width]
+			clear(scores)
+			for i := range p.Blocks() {
+				simd.Outer(scores, x.Block(i), tile(i))
+			}
+			for i := range p.Blocks() {
+				simd.MulAdd(vec.Part(w.Sum, i, x.Rows*simd.Width), scores, tile(i))
+			}
 		}
 	})
 }
@@ -93,15 +112,19 @@ func (p Panel) Mix(w []float64, x Panel) { p.mix(w, x, simd.FromZero) }
 // AddMix adds w·x to p.
 func (p Panel) AddMix(w []float64, x Panel) { p.mix(w, x, simd.FromY) }
 
-func (p Panel) mix(w []float64, x Panel, start int) {
-	p.eachBlock(x.Rows, nil, func(_ []float64, i int) {
-		for r, from := 0, start; r < x.Rows; r, from = r+tileRows, simd.FromY {
-			simd.MulStrided(p.Block(i), w[r:p.Rows*x.Rows], x.tile(i, r), x.Rows, from)
-		}
-	})
+func (p Panel) mix(w []float64, x Panel, from int) {
+	w = w[:p.Rows*x.Rows]
+	if p.N <= simd.Width {
+		mixBlock(p.Block(0), w, x.Block(0), from)
+		return
+	}
+	p.eachBlock(x.Rows, nil, func(_ []float64, i int) { mixBlock(p.Block(i), w, x.Block(i), from) })
 }
 
-// tile returns up to tileRows rows of block i, from the given one on.
-func (p Panel) tile(i, first int) []float64 {
-	return simd.Span(p.Block(i), first, min(first+tileRows, p.Rows))
+// mixBlock is simd.MulStrided for a block x that may be too large for the first-level cache.
+func mixBlock(y, w, x []float64, from int) {
+	rows := len(x) / simd.Width
+	for r := 0; r < rows; r, from = r+tileRows, simd.FromY {
+		simd.MulStrided(y, w[r:], simd.Span(x, r, min(r+tileRows, rows)), rows, from)
+	}
 }

@@ -20,11 +20,13 @@ func TestPanelsAgreeWithGonum(t *testing.T) {
 			want.Mul(a, &s)
 			p, q, got := PanelOf(Flat(a), n), PanelOf(Flat(b), n), mat.NewDense(size[0], size[1], nil)
 			p.Dots(Flat(got), q)
-			mixed, product := PanelOf(Flat(a), n), PanelOf(Flat(a), n)
+			mixed, product, gram := PanelOf(Flat(a), n), PanelOf(Flat(a), n), PanelOf(Flat(a), n)
+			q.TimesGram(gram, p)
 			mixed.Mix(Flat(got), q)
 			NewSymmetric(t.Context(), Flat(&s), n).Times(product, p)
 			for name, pair := range map[string][2]*mat.Dense{
 				"Dots": {got, &dots}, "Mix": {mat.NewDense(size[0], n, mixed.Flat()), &want}, "Times": {mat.NewDense(size[0], n, product.Flat()), &want},
+				"TimesGram": {mat.NewDense(size[0], n, gram.Flat()), &want},
 			} {
 				if !mat.EqualApprox(pair[0], pair[1], 1e-11) {
 					t.Errorf("%s is wrong at size %v", name, size)

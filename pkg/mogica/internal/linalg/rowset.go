@@ -110,9 +110,5 @@ func (s *RowSet) remove(p Panel) {
 	along := make([]float64, p.Rows*s.Rows)
 	p.eachBlock(s.Rows, along, func(sum []float64, i int) { simd.Outer(sum, p.Block(i), s.Blocks[i]) })
 	floats.Scale(-1, along)
-	p.eachBlock(s.Rows, nil, func(_ []float64, i int) {
-		for r := 0; r < s.Rows; r += tileRows {
-			simd.MulStrided(p.Block(i), along[r:], simd.Span(s.Blocks[i], r, min(r+tileRows, s.Rows)), s.Rows, simd.FromY)
-		}
-	})
+	p.eachBlock(s.Rows, nil, func(_ []float64, i int) { mixBlock(p.Block(i), along, s.Blocks[i], simd.FromY) })
 }

@@ -25,10 +25,12 @@ func (a *ascent) finish(ctx context.Context, control fit.Control) (*mat.Dense, [
 		control.Report("refining", status.Iterations, score)
 	}
 	stopped := func() bool { return status.Iterations == most || ctx.Err() != nil }
-	for moved := true; moved && !stopped(); record(a.score + a.logJacobian) {
+	for moved := true; moved && !status.Converged && !stopped(); {
 		moved = a.step()
+		record(a.score + a.logJacobian)
+		status.Converged = a.converged || moved && em.Settled(status.Trace, tol/10)
 	}
-	status.Score, status.Converged = a.score+a.logJacobian, a.converged && a.rounding < tol/100
+	status.Score, status.Converged = a.score+a.logJacobian, status.Converged && a.rounding < tol/100
 	if status.Converged || stopped() && vec.Finite(a.score) {
 		return mat.DenseCopyOf(mat.NewDense(a.k, a.p, a.x[:a.k*a.p]).T()), a.noise[:a.p], status, nil
 	}

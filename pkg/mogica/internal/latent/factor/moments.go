@@ -95,12 +95,7 @@ func newRowMoments(t *table.Table, c *correlation) rowMoments {
 
 func (r rowMoments) variance(int) float64 { return 1 }
 
-func (r rowMoments) Times(dst, x linalg.Panel) {
-	w := parallel.Borrow(x.Rows * r.n)
-	defer w.Release()
-	x.Dots(w.Scratch, r.z)
-	dst.Mix(w.Scratch, r.z)
-}
+func (r rowMoments) Times(dst, x linalg.Panel) { r.z.TimesGram(dst, x) }
 
 // gram returns Z·Ψ⁻¹·Zᵀ, which has the eigenvalues of Ψ^-½·R·Ψ^-½ that are not 0.
 func (r rowMoments) gram(noise []float64) ([]float64, error) {
