@@ -145,7 +145,7 @@ func (l *likelihood) point(loadings, noise []float64, steps int) []float64 {
 		l.w.Mix(l.mix, l.y)
 	}
 	// Those loadings explain all the variance λ along their directions, of which 1 is the noise's.
-	if values, vectors, err := l.strengths(l.precision); err == nil {
+	if values, vectors, err := l.strengths(); err == nil {
 		for h, value := range values {
 			floats.Scale(math.Sqrt(max(1-1/value, leastShare)), vec.Part(vectors, h, k))
 		}
@@ -160,9 +160,9 @@ func (l *likelihood) point(loadings, noise []float64, steps int) []float64 {
 	return x
 }
 
-// strengths returns the eigenvalues and eigenvectors of W·diag(precision)·Wᵀ.
-func (l *likelihood) strengths(precision []float64) (values, vectors []float64, err error) {
-	l.spare.Scale(l.w, precision)
+// strengths returns the eigenvalues and eigenvectors of W·Ψ⁻¹·Wᵀ.
+func (l *likelihood) strengths() (values, vectors []float64, err error) {
+	l.spare.Scale(l.w, l.precision)
 	l.spare.Dots(l.mix, l.w)
 	return linalg.Eigen(context.Background(), l.mix, l.k, l.k)
 }

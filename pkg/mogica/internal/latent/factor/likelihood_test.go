@@ -14,9 +14,8 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
 )
 
-// fitterOf returns the fitter of n rows of m columns with so many factors.
-func fitterOf(t *testing.T, n, m, factors int) *faFitter {
-	t.Helper()
+// factorData returns n rows of m columns with so many factors.
+func factorData(n, m, factors int) *mat.Dense {
 	rng := fit.Rand(1, n)
 	normals := func(rows, columns int) *mat.Dense {
 		a := mat.NewDense(rows, columns, nil)
@@ -25,6 +24,11 @@ func fitterOf(t *testing.T, n, m, factors int) *faFitter {
 	}
 	x := linalg.Product(normals(n, factors), normals(factors, m))
 	x.Add(x, normals(n, m))
+	return x
+}
+
+func fitterOf(t *testing.T, x mat.Matrix) *faFitter {
+	t.Helper()
 	data, err := table.Read(t.Context(), x, nil, nil, table.Needs{Covariance: true, UnlessWide: true})
 	if err != nil {
 		t.Fatal(err)
@@ -40,7 +44,7 @@ func fitterOf(t *testing.T, n, m, factors int) *faFitter {
 func TestLikelihoodAgreesWithGonumAndFiniteDifferences(t *testing.T) {
 	const m, k = 131, 2
 	for _, n := range []int{40, 200} {
-		f := fitterOf(t, n, m, 3)
+		f := fitterOf(t, factorData(n, m, 3))
 		f.free.k = k
 		l := f.free.likelihood()
 		x := l.start(0, 2)
@@ -69,7 +73,7 @@ func TestLikelihoodAgreesWithGonumAndFiniteDifferences(t *testing.T) {
 // test of results would notice if the ascent always left the work to it.
 func TestTheAscentAloneReachesTheMaximum(t *testing.T) {
 	for _, shape := range []struct{ n, m, k, steps int }{{300, 140, 4, 10}, {300, 140, 6, 80}, {60, 140, 6, 80}} {
-		c := fitterOf(t, shape.n, shape.m, 4).free
+		c := fitterOf(t, factorData(shape.n, shape.m, 4)).free
 		c.k = shape.k
 		l := c.likelihood()
 		a := l.ascent(l.start(0, 0), 1e-12, shape.steps)

@@ -109,29 +109,25 @@ func (a *ascent) heywoodStarts() [][]float64 {
 	return ranked
 }
 
-// leavesLittle reports whether other starts have little to gain over the last point. That is so if the
-// factors leave nothing unexplained, or if the weakest is well above all that they do leave. Among many
-// columns it is also so if the weakest fits only noise, since the rivals then differ in which noise they fit: if it
-// does not pay its way by BIC, or is near the largest eigenvalue of pure noise (Marchenko and Pastur, 1967).
+// leavesLittle reports whether other starts have little to gain over the last point: if the factors leave
+// nothing unexplained, or the weakest is well above all that they do leave. Among many columns that is
+// also so if the weakest does not pay its way by BIC, since the rivals then differ only in which noise they fit.
 func (l *likelihood) leavesLittle(rows float64) bool {
-	weakest, p := l.weakest(), float64(l.p)
-	edge := 1 + math.Sqrt(p/rows)
-	if l.p > fewColumns && (rows*(weakest-math.Log1p(weakest)) < (p-float64(l.k)+1)*math.Log(rows) || weakest < 1.5*(edge*edge-1)) {
+	values, _, err := l.strengths()
+	if err != nil {
+		return false
+	}
+	weakest := max(values[l.k-1], 0)
+	if l.p > fewColumns && rows*(weakest-math.Log1p(weakest)) < float64(l.p-l.k+1)*math.Log(rows) {
 		return true
 	}
-	return l.misfit() < max(weakest/4, 1e-4)
-}
-
-// weakest returns the least eigenvalue of W·Ψ⁻¹·Wᵀ, or NaN. No column's noise counts as far
-// below the median, so that a factor that is spent on a Heywood case does not pass for strong.
-func (l *likelihood) weakest() float64 {
-	precision := slices.Clone(l.precision)
-	simd.Clamp(precision, precision, 0, 4*slices.Sorted(slices.Values(precision[:l.p]))[l.p/2])
-	values, _, err := l.strengths(precision)
-	if err != nil {
-		return math.NaN()
+	// A column that the others explain far better than the factors do has a near copy, which may repay a factor.
+	for i := 0; l.p <= fewColumns && i < l.p; i++ {
+		if l.noise[i] > 4*l.unexplained[i] {
+			return false
+		}
 	}
-	return max(values[l.k-1], 0)
+	return l.misfit() < max(weakest/4, 1e-4)
 }
 
 // misfit estimates the Frobenius norm of Ψ^-½·(R − WᵀW − Ψ)·Ψ^-½ from its products with
