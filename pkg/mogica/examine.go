@@ -115,9 +115,9 @@ func (m *model) fitted(ctx context.Context, rows block.Rows) (f uncertainty.Fitt
 		return f, nil, cmp.Or(ctx.Err(), err)
 	}
 	if h.Model != "" {
-		var biases *mat.Dense
-		f.Variances, biases, err = temporal.MixingErrors(ctx, f.Frame.View(occupied(f.Rows)), f.W, temporal.Model(h.Model))
-		f.Biases = append(f.Biases, biases)
+		var e temporal.Errors
+		e, err = temporal.MixingErrors(ctx, f.Frame.View(occupied(f.Rows)), f.W, temporal.Model(h.Model))
+		f.Variances, f.Biases, f.Dispersions = e.Variances, append(f.Biases, e.Biases), e.Dispersions
 	}
 	return f, toData, err
 }

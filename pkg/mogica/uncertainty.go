@@ -13,6 +13,8 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/ica/exactfit"
 	"github.com/mogica/mogica/pkg/mogica/internal/ica/screen"
 	"github.com/mogica/mogica/pkg/mogica/internal/ica/square"
+	"github.com/mogica/mogica/pkg/mogica/internal/ica/squarefit"
+	"github.com/mogica/mogica/pkg/mogica/internal/ica/temporal"
 	"github.com/mogica/mogica/pkg/mogica/internal/ica/uncertainty"
 )
 
@@ -23,7 +25,7 @@ import (
 //
 // The errors allow for rows that follow on from each other or are copies. For a
 // square, noiseless model they also allow for few rows, and include the bias that
-// shows as correlation between the sources. A held direction gets 0, and one
+// shows as dependence between the sources. A held direction gets 0, and one
 // that is not identified gets 90. With fewer sources than channels they are
 // errors within the fitted subspace. The approximate methods have none.
 func (m *ML) DirectionErrors(ctx context.Context, x mat.Matrix, weights []float64) ([]float64, error) {
@@ -54,6 +56,9 @@ func (m *model) directionErrors(ctx context.Context, x mat.Matrix, weights []flo
 		var fitted uncertainty.Fitted
 		var toData mat.Matrix
 		if fitted, toData, err = m.fitted(ctx, rows); err == nil {
+			if fitted.Dispersions == nil {
+				fitted.Dispersions = squarefit.Dispersions(ctx, fitted.Frame.View(fitted.Rows), temporal.UnitRows(mat.DenseCopyOf(fitted.W)), nil)
+			}
 			radians, err = fitted.StandardErrors(ctx, toData, form)
 		}
 	case ExactSum:

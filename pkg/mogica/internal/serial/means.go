@@ -27,6 +27,9 @@ func (m *Means) Add(means []float64) {
 	}
 }
 
+// Count returns the number of batches.
+func (m *Means) Count() float64 { return m.batches }
+
 // Spread returns the variance of quantity k from batch to batch.
 func (m *Means) Spread(k int) float64 {
 	return max(0, m.squares[k]-m.sum[k]*m.sum[k]/m.batches) / max(1, m.batches-1)

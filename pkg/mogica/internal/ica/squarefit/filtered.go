@@ -112,19 +112,23 @@ func (f *Filtered) Ascend(ctx context.Context) float64 {
 	return (to.value - from.value) * f.stage.count
 }
 
-// Dispersion returns the χ² statistic of the dependence between the sources w·z, filtered unless fir is nil,
-// within a row, for each degree of freedom. It is about 1 if sources and rows are independent.
-func Dispersion(ctx context.Context, data *block.Data, w *mat.Dense, fir *FIR) float64 {
+// Dispersions returns, for each pair of the sources w·z, filtered unless fir is nil, the χ² statistic of their dependence
+// within a row, for each degree of freedom. It is about 1 if sources and rows are independent. The diagonal is zero.
+func Dispersions(ctx context.Context, data *block.Data, w *mat.Dense, fir *FIR) *mat.SymDense {
 	s := newSample(data)
 	s.fir = fir
-	d, statistic := data.Dim(), dependenceStatistic(ctx, s, w)
-	var sum float64
-	for i := range d {
+	statistic, pairs := dependenceStatistic(ctx, s, w), mat.NewSymDense(data.Dim(), nil)
+	for i := range data.Dim() {
 		for j := range i {
-			sum += statistic(i, j)
+			pairs.SetSym(i, j, statistic(i, j)/(dependenceFeatures*dependenceFeatures-1))
 		}
 	}
-	return sum / float64((dependenceFeatures*dependenceFeatures-1)*d*(d-1)/2)
+	return pairs
+}
+
+// Dispersion returns the mean of the Dispersions.
+func Dispersion(ctx context.Context, data *block.Data, w *mat.Dense, fir *FIR) float64 {
+	return mat.Sum(Dispersions(ctx, data, w, fir)) / float64(data.Dim()*(data.Dim()-1))
 }
 
 // Negentropies returns that of each source w·z, from a smoothed histogram.

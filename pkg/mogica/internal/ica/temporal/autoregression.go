@@ -47,15 +47,21 @@ func sharedFilter(covariances [][]float64, count, noise float64) []float64 {
 func (s *series) filters(ctx context.Context, model Model, w *mat.Dense) *squarefit.FIR {
 	d, count, covariances := s.Data().Dim(), s.Data().Count(), s.autocovariances(ctx, w)
 	fir := &squarefit.FIR{Taps: make([][]float64, d), Powers: mat.NewDense(d, d, nil), Noise: loading}
+	if model == Shared {
+		fir.Noise = loading / 1e4 // with the filter fixed, no exact prediction can draw the fit
+	}
+	unloaded := func(taps, covariance []float64) float64 {
+		return power(taps, covariance) - (loading-fir.Noise)*floats.Dot(taps, taps)
+	}
 	for i, own := range covariances {
 		taps := slices.Clone(s.shared)
 		if model != Shared {
 			taps = predictionError(own, count)
 		}
-		floats.Scale(1/math.Sqrt(power(taps, own)), taps)
+		floats.Scale(1/math.Sqrt(unloaded(taps, own)), taps)
 		fir.Taps[i] = taps
 		for j, other := range covariances {
-			fir.Powers.Set(i, j, power(taps, other))
+			fir.Powers.Set(i, j, unloaded(taps, other))
 		}
 	}
 	return fir

@@ -3,6 +3,7 @@ package temporal
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -68,7 +69,7 @@ const (
 	laggedPenalty    = 1.15 // SOBI has minimised a part of the cost itself
 	sharedPenalty    = 0.6
 	detrendedPenalty = 0.6 // what looks like a baseline may be a slow source
-	margin           = 0.5 // below this, the data do not decide between two candidates
+	margin           = 1   // below this, the data do not decide between two candidates
 )
 
 // contenders returns the best of the candidates, and then the others that are within the margin. It reorders them.
@@ -86,6 +87,7 @@ func (s *series) ofRows(ctx context.Context, w *mat.Dense) candidate {
 // choose returns the contenders among the models' candidates, given that of Rows. It stops at
 // Shared if that would place the sources well on so many rows. With force it returns Separate alone.
 func (s *series) choose(ctx context.Context, first candidate, rows float64, force bool) []candidate {
+	const mostStarts = 4
 	tried := []candidate{first}
 	try := func(model Model, w *mat.Dense, penalty float64) float64 {
 		cost := s.cost(ctx, model, w) + penalty
@@ -93,10 +95,19 @@ func (s *series) choose(ctx context.Context, first candidate, rows float64, forc
 		return cost
 	}
 	start, shape := first.w, 0.0
-	innovations, ok := fitRows(ctx, filtered(ctx, s.Data(), s.shared), s.seed)
-	if ok {
-		start, shape = innovations.unmixing(), negentropy(innovations.priors)
-		try(Shared, start, sharedPenalty)
+	innovations, least := filtered(ctx, s.Data(), s.shared), math.Inf(1)
+	for k := range uint64(mostStarts) {
+		f, ok := fitRows(ctx, innovations, s.seed+k)
+		if !ok {
+			break
+		}
+		if cost := try(Shared, f.unmixing(), sharedPenalty); cost < least {
+			start, shape, least = f.unmixing(), negentropy(f.priors), cost
+		}
+		// Innovations that are far from independent, as real ones can be, give the likelihood several optima.
+		if tried[0].model != Shared || squarefit.Dispersion(ctx, f.frame.View(innovations), f.w, nil) < 30 {
+			break
+		}
 	}
 	if enough := shape >= 2000/rows; force || !enough || !uncorrelated(ctx, s.Data(), tried[0].w) {
 		best, lagged := tried[0], sobi(ctx, s.Data(), linalg.Polar(start))

@@ -126,6 +126,23 @@ func (c covariances) crossPower(sign float64) (power, chance float64) {
 	return power, chance
 }
 
+// disproportion returns the evidence, as a squared z-score, that the lagged covariances of source i with itself are
+// not in proportion to those of source j. White noise alone would leave them so, however much each source had of it.
+func (c covariances) disproportion(i, j int) (most float64) {
+	a, b := c.own(i), c.own(j)
+	for k := range a {
+		for l := range k {
+			// To first order this varies as the determinant a_k·b_l − a_l·b_k does, and its mean is twice that.
+			twice, variance := c.estimate(func(sums []float64) float64 {
+				at := func(lag, source int) float64 { return sums[(lag*c.d+source)*c.d+source] }
+				return at(k, i)*b[l] + a[k]*at(l, j) - at(l, i)*b[k] - a[l]*at(k, j)
+			})
+			most = max(most, twice*twice/4/(variance+1e-12))
+		}
+	}
+	return most
+}
+
 // autocorrelated reports whether any source is clearly correlated with its recent past.
 // It looks at about a thousand rows, so it costs a fit of independent rows almost nothing.
 func autocorrelated(ctx context.Context, data *block.Data, w *mat.Dense) bool {

@@ -14,18 +14,22 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/ica/squarefit"
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
 	"github.com/mogica/mogica/pkg/mogica/internal/simd"
+	"github.com/mogica/mogica/pkg/mogica/internal/source/scalar"
 )
 
-// MixingErrors returns, for filters w that a model gave, the variance of the share
-// of source j in the estimate of source i, and its squared bias. The variance is +Inf for a pair that neither the
-// spectra nor the innovations tell apart. The data are whitened and in order.
+// Errors describe, at (i, j), the share of source j in the estimate of source i.
+type Errors struct {
+	Variances   *mat.Dense    // +Inf for a pair that neither the spectra nor the innovations tell apart
+	Biases      *mat.Dense    // squared
+	Dispersions *mat.SymDense // of the innovations
+}
+
+// MixingErrors returns the errors of filters w that a model gave. The data are whitened and in order.
 //
 // Each pair solves two estimating equations, whose Jacobian is [a 1; 1 b]. Their
 // covariance comes from batch means, and is no less than if the model held.
 // Directions from Lagged leave the equations of Separate unsolved, which adds to it.
-func MixingErrors(ctx context.Context, data *block.Data, w *mat.Dense, model Model) (variances, biases *mat.Dense, err error) {
-	// chance bounds n times the contrast between two sources of one spectrum, after a search.
-	const chance = 60
+func MixingErrors(ctx context.Context, data *block.Data, w *mat.Dense, model Model) (Errors, error) {
 	d, unit, lengths := data.Dim(), mat.DenseCopyOf(w), make([]float64, data.Dim())
 	for i := range d {
 		lengths[i] = floats.Norm(unit.RawRowView(i), 2)
@@ -34,37 +38,41 @@ func MixingErrors(ctx context.Context, data *block.Data, w *mat.Dense, model Mod
 	data = decimated(data)
 	sample := windows(data, sampleRows(d))
 	if sample.TotalWeight() == 0 {
-		return nil, nil, errors.New("too few rows of positive weight follow one another")
+		return Errors{}, errors.New("too few rows of positive weight follow one another")
 	}
 	s, err := newSeries(ctx, sample, unit, 0)
 	if err != nil {
-		return nil, nil, err
+		return Errors{}, err
 	}
 	fir := s.filters(ctx, model, unit)
 	fitted := s.Learn(ctx, unit, fir, nil)
 
 	var batches []*mat.Dense
-	slopes, blocks := make([]float64, d), sample.N()/simd.Width
+	slopes, shortfalls, blocks := make([]float64, d), slices.Repeat([]float64{1}, d), sample.N()/simd.Width
 	for b, count := 0, min(2*maxBatches, blocks); b < count; b++ {
 		batch := every(sample, b*blocks/count*simd.Width, (b+1)*blocks/count*simd.Width, 1)
 		if share := batch.TotalWeight() / sample.TotalWeight(); share > 0 {
 			means, slope, err := fitted.Equations(ctx, batch)
 			if err != nil {
-				return nil, nil, err
+				return Errors{}, err
 			}
 			means.Scale(share, means)
 			floats.AddScaled(slopes, share, slope)
+			for i := range d {
+				shortfalls[i] -= means.At(i, i)
+			}
 			batches = append(batches, means)
 		}
 	}
 	n, variances := sample.Count(), mat.NewDense(d, d, nil)
-	gaussian := square.Gaussian(fitted.Priors(), n)
+	alike := s.alike(ctx, unit, fir, fitted.Priors())
 	variances.Apply(func(i, j int, _ float64) float64 {
-		a, b := slopes[i]*filteredPower(fir, i, j), slopes[j]*filteredPower(fir, j, i)
+		// Where the loading is much of an innovation, mean(ψ·e) falls short of 1, and the fit makes that up by keeping the sources uncorrelated.
+		a, b := slopes[i]*filteredPower(fir, i, j)+max(shortfalls[i], 0), slopes[j]*filteredPower(fir, j, i)+max(shortfalls[j], 0)
 		if i == j {
 			return 0
 		}
-		if !(a*b > 1) || n*contrast(fir, i, j) < chance && slices.Contains(gaussian, i) && slices.Contains(gaussian, j) {
+		if !(a*b > 1) || alike(i, j) {
 			return math.Inf(1)
 		}
 		var sandwich float64
@@ -75,12 +83,34 @@ func MixingErrors(ctx context.Context, data *block.Data, w *mat.Dense, model Mod
 		ratio := lengths[i] / lengths[j]
 		return max(sandwich, b/(a*b-1)/n) * ratio * ratio * min(sample.TotalWeight()/data.TotalWeight(), 1)
 	}, variances)
-	return variances, s.noiseBiases(ctx, unit, fir), ctx.Err()
+	own := s.filters(ctx, Separate, unit)
+	dispersions := squarefit.Dispersions(ctx, s.Data(), unit, own)
+	return Errors{variances, s.noiseBiases(ctx, unit, fir, own, dispersions), dispersions}, ctx.Err()
+}
+
+// alike returns a test of whether two of the sources w·z could be Gaussian with one spectrum, apart from
+// any white noise. The priors are those of their innovations under fir.
+func (s *series) alike(ctx context.Context, w *mat.Dense, fir *squarefit.FIR, priors []scalar.Mixture) func(i, j int) bool {
+	const (
+		chance      = 60    // bounds n times the contrast between two sources of one spectrum, after a search
+		slight      = 0.008 // a negentropy that a few odd rows give
+		coloured    = 0.15  // a source whose lagged covariances are smaller is white
+		significant = 9
+	)
+	n, lagged := s.Data().Count(), laggedCovariances(ctx, s.Data(), w, nil, allLags, maxBatches)
+	gaussian, doubtful := square.Gaussian(priors, n), make([]bool, len(priors))
+	for i, prior := range priors {
+		doubtful[i] = (square.Negentropy(prior) < slight || slices.Contains(gaussian, i)) && floats.Norm(lagged.own(i), 2) > coloured
+	}
+	return func(i, j int) bool {
+		return n*contrast(fir, i, j) < chance && slices.Contains(gaussian, i) && slices.Contains(gaussian, j) ||
+			doubtful[i] && doubtful[j] && lagged.disproportion(i, j) < significant
+	}
 }
 
 // filteredPower returns the mean square of what filter i makes of source j, without the loading.
 func filteredPower(fir *squarefit.FIR, i, j int) float64 {
-	return fir.Powers.At(i, j) - loading*floats.Dot(fir.Taps[i], fir.Taps[i])
+	return fir.Powers.At(i, j) - fir.Noise*floats.Dot(fir.Taps[i], fir.Taps[i])
 }
 
 // contrast measures how much the spectra of two sources differ, as far as their filters do.
@@ -93,14 +123,15 @@ func contrast(fir *squarefit.FIR, i, j int) float64 {
 // Those cannot vouch for a source that is nearly Gaussian, and a fit can give up a weak source to make
 // such a one of the noise. That is suspected if it depends on the others; or if it is largely
 // white, and either the innovations are dependent or it is the odd one out. All that the covariances allow then counts as bias.
-func (s *series) noiseBiases(ctx context.Context, w *mat.Dense, fir *squarefit.FIR) *mat.Dense {
+// The model has the filters fir; the dispersions are those of the innovations under the sources' own filters.
+func (s *series) noiseBiases(ctx context.Context, w *mat.Dense, fir, own *squarefit.FIR, dispersions *mat.SymDense) *mat.Dense {
 	const gaussian, apart = 0.03, 10
-	d, nonlinear, own := s.Data().Dim(), nonlinearCovariances(ctx, s.partlyWhite, s.standardised(w)), s.filters(ctx, Separate, w)
+	d, nonlinear := s.Data().Dim(), nonlinearCovariances(ctx, s.partlyWhite, s.standardised(w))
 	biases, shapes := mat.NewDense(d, d, nil), make([]float64, d)
 	for j := range shapes {
 		shapes[j] = math.Pow(floats.Norm(nonlinear.own(j), 2), 2)
 	}
-	dependent := squarefit.Dispersion(ctx, s.Data(), w, own) > 1+3.3/math.Sqrt(float64(d*(d-1))) // chance seldom gives this
+	dependent := mat.Sum(dispersions)/float64(d*(d-1)) > 1+3.3/math.Sqrt(float64(d*(d-1))) // chance seldom gives this
 	odd := 2*floats.Count(func(shape float64) bool { return shape > gaussian }, shapes) >= d
 	for j, shape := range shapes {
 		white := 1 / (own.Taps[j][0] * own.Taps[j][0])

@@ -25,6 +25,9 @@ const (
 	mostBias         = 0.02 // from dependence on one other source
 )
 
+// sharp is a negentropy that a source which held drift would not reach.
+const sharp = 0.6
+
 // leastRows, for each source, are needed to learn priors. With fewer, a filter can put
 // so many rows at a few values that any data look far from Gaussian.
 const leastRows = 10
@@ -50,15 +53,24 @@ func (f Fitted) Doubts(ctx context.Context) (Doubts, error) {
 }
 
 func (f Fitted) doubts(m *moments) (doubts Doubts, found bool) {
-	e, d := f.mixingErrors(m), m.d
+	e, d, novelties := f.mixingErrors(m), m.d, make([]float64, m.d)
+	for i := range novelties {
+		novelties[i] = m.novelty(i)
+	}
 	for i, prior := range f.Priors {
 		var variance, bias, worst, worstBias float64
+		novelty := 1.0 // of the slowest pair that it is in
 		for j := range d {
 			variance, bias = variance+(e.variance[i*d+j]+e.variance[j*d+i])/2, bias+e.bias[i*d+j]
 			worst, worstBias = max(worst, e.variance[i*d+j]+e.bias[i*d+j]), max(worstBias, e.bias[i*d+j])
+			if j != i && f.Variances == nil {
+				novelty = min(novelty, max(novelties[i], novelties[j]))
+			}
 		}
 		shapeless := e.shapeless[i]
-		identified := !shapeless && worst < mostFromOne && variance+bias < mostInterference && (!f.Learned || m.count/m.copies >= leastRows*float64(d))
+		// A direction that rests on one event is that of the event, which may be a fault.
+		enough := !shapeless && (!f.Learned || m.count*min(novelty, 1/m.copies) >= leastRows*float64(d)) && (d == 1 || !m.oneEvent(i))
+		identified := enough && worst < mostFromOne && variance+bias < mostInterference
 		if identified && worstBias < mostBias {
 			continue
 		}
@@ -73,9 +85,9 @@ func (f Fitted) doubts(m *moments) (doubts Doubts, found bool) {
 		switch {
 		case shapeless && square.Negentropy(prior) < square.ChanceNegentropy(d, independent) && independent > 20*float64(d):
 			list = &doubts.Gaussian
-		case slow:
+		case slow && (!enough || square.Negentropy(prior) < sharp):
 			list = &doubts.Drifting
-		case identified || !shapeless && bias > variance:
+		case identified || enough && bias > variance:
 			list = &doubts.Dependent
 		case inflation > 1.9:
 			list = &doubts.Correlated

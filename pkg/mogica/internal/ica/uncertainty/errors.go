@@ -30,6 +30,8 @@ type Fitted struct {
 	// Dispersion, for a sorted table, is how many times more its sources depend on each other than
 	// by chance. Sorting hides any dependence between neighbouring rows, but not this effect of it.
 	Dispersion float64
+	// Dispersions has the same for each pair, of whatever the estimator takes to be independent. Only StandardErrors reads it, and it may be nil.
+	Dispersions *mat.SymDense
 }
 
 // copies returns the number of rows that count for one, apart from any dependence between neighbours.
@@ -67,7 +69,8 @@ func (f Fitted) StandardErrors(ctx context.Context, toData mat.Matrix, form squa
 			estimate, source := form.Entry(j, i)
 			if i != j {
 				across := gram.At(i, i) - gram.At(i, j)*gram.At(i, j)/gram.At(j, j)
-				share := errs.variance[estimate*m.d+source] + errs.bias[estimate*m.d+source]
+				share := errs.variance[estimate*m.d+source]
+				share = max(share+errs.bias[estimate*m.d+source], share*(1+f.misfit(m, estimate, source)))
 				sum += share * m.at(covariances, estimate, estimate) / m.at(covariances, source, source) * max(across, 0) / gram.At(j, j)
 			}
 		}
@@ -76,6 +79,20 @@ func (f Fitted) StandardErrors(ctx context.Context, toData mat.Matrix, form squa
 		}
 	}
 	return standardErrors, nil
+}
+
+// misfit returns the squared bias, in sampling variances, that the dependence left between two sources suggests. As in
+// quasi-likelihood (Wedderburn, 1974), conditions that the fit misses by many errors say that those it meets are off too.
+func (f Fitted) misfit(m *moments, i, j int) float64 {
+	const chance, most = 2, 50 // beyond that the sources themselves are dependent, which need not bias them
+	if f.Dispersions == nil {
+		return 0
+	}
+	dispersion := f.Dispersions.At(i, j)
+	if f.Variances == nil {
+		dispersion /= m.pairInflation(i, j)
+	}
+	return min(2*max(dispersion-chance, 0), most)
 }
 
 // mixingErrors describe each E_ij, the share of source j in the estimate of
@@ -106,7 +123,7 @@ func (f Fitted) mixingErrors(m *moments) mixingErrors {
 			if f.Variances != nil {
 				variance = f.Variances.At(i, j)
 			} else {
-				inflation := (m.inflation(m.index(equations, i, j), m.at(squares, i, j)) + m.inflation(m.index(equations, j, i), m.at(squares, j, i))) / 2
+				inflation := m.pairInflation(i, j)
 				// This is the part of the pair's negentropy that a search of Gaussian data would find too.
 				// Two slow sources have shapes of their own by chance, however fast their scores vary.
 				slowness := min(m.slowness(i), m.slowness(j)) / 2

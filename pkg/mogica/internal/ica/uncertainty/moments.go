@@ -3,6 +3,7 @@ package uncertainty
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -62,6 +63,26 @@ func (m *moments) inflation(index int, variance float64) float64 {
 		return min(ratio, m.count)
 	}
 	return m.copies
+}
+
+// pairInflation is the inflation of the two equations that place sources i and j.
+func (m *moments) pairInflation(i, j int) float64 {
+	return (m.inflation(m.index(equations, i, j), m.at(squares, i, j)) + m.inflation(m.index(equations, j, i), m.at(squares, j, i))) / 2
+}
+
+// novelty returns the share of the rows of source i that bring a fresh value, from the size of its steps. It is 1 for independent
+// rows, and unlike slowness it needs no long batches. Its power lies between those for a smooth source, ½, and for a Markov chain, 1.
+func (m *moments) novelty(i int) float64 {
+	if m.sorted {
+		return 1
+	}
+	return math.Pow(min(m.at(steps, i, i)/m.at(covariances, i, i)/2, 1), 0.6)
+}
+
+// oneEvent reports whether most of the variance of source i lies in a single batch.
+func (m *moments) oneEvent(i int) bool {
+	variance := m.at(covariances, i, i)
+	return !m.sorted && m.batches.Spread(m.index(covariances, i, i)) > 0.6*m.batches.Count()*variance*variance
 }
 
 // slowness returns the number of rows of source i that count for one towards its mean.
