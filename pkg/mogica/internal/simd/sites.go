@@ -70,9 +70,16 @@ func Cavity(g, q, mean, variance []float64) {
 const leastQ = 1e-100
 
 func cavityGo(g, q, mean, variance []float64) {
-	for t := range g {
-		spread := 1 / max(q[t], leastQ)
-		g[t], q[t] = mean[t]+g[t]*spread, max(spread-variance[t], 0)
+	q, mean, variance = q[:len(g)], mean[:len(g)], variance[:len(g)]
+	for t, v := range q {
+		// The bounds are seldom reached, so branches beat max.
+		if v < leastQ {
+			v = leastQ
+		}
+		spread := 1 / v
+		if g[t], q[t] = mean[t]+g[t]*spread, spread-variance[t]; spread < variance[t] {
+			q[t] = 0
+		}
 	}
 }
 
@@ -100,6 +107,7 @@ func MoveSite(mean, variance, precision, mu, tau, slope []float64, part float64)
 }
 
 func moveSiteGo(mean, variance, precision, mu, tau, slope []float64, part float64) {
+	mean, variance, precision, mu, tau, slope = mean[:Width], variance[:Width], precision[:Width], mu[:Width], tau[:Width], slope[:Width]
 	for t := range mean {
 		step := part * variance[t]
 		pull := slope[t] + precision[t]*(mu[t]+tau[t]*slope[t])
@@ -142,17 +150,18 @@ func SumBlur(sums, blurred, mu, weights, components []float64) {
 }
 
 func sumBlurGo(sums, blurred, mu, weights, components []float64) {
-	total := LanesOf(blurred, BlurTotal)
+	var scale Lanes
+	laneOverGo(scale[:], weights, Row(blurred, BlurTotal), 0)
+	centre := LanesOf(mu, 0)
 	for k := range len(components) / 3 {
-		precision, term := LanesOf(blurred, BlurRows+2*k), LanesOf(blurred, BlurRows+2*k+1)
-		sum := sums[BlurSums*k:][:BlurSums]
+		precision, term, mean := LanesOf(blurred, BlurRows+2*k), LanesOf(blurred, BlurRows+2*k+1), components[3*k+1]
+		var s0, s1, s2, s3, s4 float64
 		for t, p := range precision {
-			share, pull := weights[t]*term[t]/total[t], (mu[t]-components[3*k+1])*p
-			sum[0] += share
-			sum[1] += share * pull
-			sum[2] += share * (pull*pull - p)
-			sum[3] += share * p
-			sum[4] += share * p * p
+			share, pull := scale[t]*term[t], (centre[t]-mean)*p
+			s0, s1, s2, s3, s4 = s0+share, s1+share*pull, s2+share*(pull*pull-p), s3+share*p, s4+share*p*p
+		}
+		for i, sum := range [BlurSums]float64{s0, s1, s2, s3, s4} {
+			sums[BlurSums*k+i] += sum
 		}
 	}
 }
