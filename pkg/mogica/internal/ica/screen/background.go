@@ -188,33 +188,27 @@ func (l *line) recurs(rows block.Rows) bool {
 // lines groups the far rows by leader clustering (Hartigan 1975), farthest first.
 func (j judge) lines(rows block.Rows, far []int) (lines []*line) {
 	const compared = 256
-	type point struct {
-		t      int
-		x, z   []float64
-		length float64
-	}
-	points := make([]point, len(far))
+	singles := make([]line, len(far))
 	for i, t := range far {
 		x := floats.SubTo(make([]float64, rows.M), rows.Row(t), j.frame.Mean)
 		z := apply(j.frame.Map, x)
-		points[i] = point{t, x, z, floats.Norm(z, 2)}
+		length := floats.Norm(z, 2)
+		singles[i] = line{rows: []int{t}, axis: floats.ScaleTo(z, 1/length, z), length: length, sum: x}
 	}
-	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(b.length, a.length) })
+	slices.SortStableFunc(singles, func(a, b line) int { return cmp.Compare(b.length, a.length) })
 	across := float64(rows.M - 1)
-	for _, p := range points {
+	for _, p := range singles {
 		i := slices.IndexFunc(lines[:min(len(lines), compared)], func(l *line) bool {
-			along, ratio := floats.Dot(p.z, l.axis), p.length/l.length
-			return p.length*p.length-along*along < (across+4*math.Sqrt(2*across)+2)*(1+ratio*ratio)
+			cosine, ratio := floats.Dot(p.axis, l.axis), p.length/l.length
+			return p.length*p.length*(1-cosine*cosine) < (across+4*math.Sqrt(2*across)+2)*(1+ratio*ratio)
 		})
 		if i < 0 {
-			i = len(lines)
-			axis := floats.ScaleTo(make([]float64, rows.M), 1/p.length, p.z)
-			lines = append(lines, &line{axis: axis, length: p.length, sum: make([]float64, rows.M)})
+			i, lines = len(lines), append(lines, &line{axis: p.axis, length: p.length, sum: make([]float64, rows.M)})
 		}
-		l := lines[i]
-		along := floats.Dot(p.z, l.axis) / l.length
-		l.rows, l.power, l.level = append(l.rows, p.t), l.power+rows.Weight(p.t)*along*along, along > 0.9
-		floats.AddScaled(l.sum, rows.Weight(p.t)*along, p.x)
+		l, weight := lines[i], rows.Weight(p.rows[0])
+		along := floats.Dot(p.axis, l.axis) * p.length / l.length
+		l.rows, l.power, l.level = append(l.rows, p.rows...), l.power+weight*along*along, along > 0.9
+		floats.AddScaled(l.sum, weight*along, p.sum)
 	}
 	return lines
 }

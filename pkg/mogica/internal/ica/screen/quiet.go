@@ -55,6 +55,7 @@ func repeated(rows block.Rows) (copies []int) {
 	}
 	slices.Sort(counts[:])
 	unused, _ := slices.BinarySearch(counts[:], 1)
+	// Discrete rows have few values, and rounded ones have several that are about as common.
 	if distinct := len(counts) - unused; distinct < 4 || 5*distinct < len(picks)-most || most > 3 && most < 4*counts[len(counts)-4] {
 		return nil
 	}
@@ -75,7 +76,7 @@ func repeated(rows block.Rows) (copies []int) {
 // a quiet component does, which has the given covariance, or nil for a single point.
 //
 // Independent sources are sometimes all at rest, and in the quiet component they
-// always are. That is a zero-inflated model, which has a score test (van den Broek 1995).
+// always are. That is a zero-inflated model (Lambert 1992), and this is a score test of the inflation.
 func explainsLess(rows block.Rows, filters *mat.Dense, centre []float64, cov *mat.SymDense) bool {
 	if filters == nil {
 		return false

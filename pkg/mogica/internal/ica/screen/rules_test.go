@@ -156,9 +156,11 @@ func TestFaultsAreFoundWhole(t *testing.T) {
 
 func TestSignalsThatResembleFaultsAreKept(t *testing.T) {
 	for _, r := range []recording{
-		{"events in too few channels", 5000, 3, 4, func(rng *rand.Rand, t int) float64 { return 0.01*rng.NormFloat64() + 10*float64(t%50/49)*events(1)(rng, t) },
+		{"events in too few channels", 5000, 3, 4, func(rng *rand.Rand, t int) float64 {
+			return 0.01*rng.NormFloat64() + 10*float64(t%50/49)*events(1)(rng, t)
+		},
 			during(100, 110, func(_ *rand.Rand, row []float64) { row[0] = 1e6 })},
-		{"events of one height", 2000, 4, 4, func(rng *rand.Rand, t int) float64 { return 30*math.Floor(rng.Float64()+0.002) + rng.NormFloat64() }, nil},
+		{"events of one height", 2000, 4, 4, func(rng *rand.Rand, _ int) float64 { return 30*math.Floor(rng.Float64()+0.002) + rng.NormFloat64() }, nil},
 		{"rare events", 1000, 3, 3, events(0.01), nil},
 		{"the rest between rounded events", 5000, 3, 3, events(0.01), func(rng *rand.Rand, t int, row []float64) int {
 			if rounded(rng, t, row); floats.Norm(row, 1) > 0 {
