@@ -109,10 +109,10 @@ func (l *lanczos) byBlocks(k int) (values, vectors []float64) {
 }
 
 // standApart takes up to k steps, and reports whether k eigenvalues may be well above the rest. The
-// first steps take those that are, and each later one meets a value of about the rest's mean.
+// first steps take those that are, in turn with the rest, and all later ones meet values of about the rest's mean.
 func (l *lanczos) standApart(k int) bool {
-	const margin = 4
-	left := 0.0
+	const margin, running = 4, 3
+	left, low := 0.0, 0
 	for i, d := range l.scale[:l.matrix.n] {
 		left += d * l.matrix.Row(i)[i] * d
 	}
@@ -120,8 +120,9 @@ func (l *lanczos) standApart(k int) bool {
 		if l.grow(j + 1); len(l.alpha) <= j {
 			return false
 		}
-		// The random start is near that mean too.
-		if left -= l.alpha[j]; j > 0 && l.alpha[j] < margin*left/float64(l.matrix.n-j) {
+		if left -= l.alpha[j]; l.alpha[j] > margin*left/float64(l.matrix.n-j) {
+			low = 0
+		} else if low++; low == running {
 			return false
 		}
 	}

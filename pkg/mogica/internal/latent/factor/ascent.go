@@ -43,7 +43,8 @@ func (a *ascent) Value() float64 { return a.score + 3*a.gain }
 
 // Advance takes up to the given number of steps.
 func (a *ascent) Advance(ctx context.Context, steps int) {
-	for ; steps > 0 && ctx.Err() == nil && a.step(); steps-- {
+	for steps > 0 && ctx.Err() == nil && a.step() {
+		steps--
 	}
 }
 

@@ -28,12 +28,12 @@ func blockSize(k int) (block, cost int) {
 func fewestPasses(strong float64, block int) float64 { return 5 + 1.5*strong/float64(block) }
 
 // affordablePasses returns how many passes of iteratedAxes cost as much as the
-// covariance of n×m data. It is 0 if they are too few to be worth trying.
+// covariance of n×m data. It is 0 if a failure would waste too many of them.
 func affordablePasses(n, m, k int) int {
 	const decomposing = 300 // what that costs beside forming the covariance, in rows
 	side := min(n, m)
 	block, cost := blockSize(k)
-	if passes := (side + decomposing*side/max(n, m)) / (4 * cost); k > 0 && float64(passes) >= 1.6*fewestPasses(float64(k), block) {
+	if passes := (side + decomposing*side/max(n, m)) / (4 * cost); k > 0 && passes >= max(11, 6+6*k/block) {
 		return min(passes, side/(4*block))
 	}
 	return 0
@@ -52,12 +52,16 @@ func iteratedAxes(t *table.Table, k int) (values, axes []float64) {
 	s := linalg.NewBlockLanczos(t.M, block, func(dst, x linalg.Panel) { timesCovariance(t, dst, x) })
 	for pass, checked, before := 1, 0, math.Inf(1); pass <= 2*passes && t.Ctx.Err() == nil; pass++ {
 		// A check costs as the cube of the basis, so they become rarer.
-		if s.Step(); s.Size() < k+block || pass <= checked+checked/10 {
+		if s.Step(); pass == 1 || pass <= checked+checked/10 {
 			continue
 		}
-		values, mixes, residuals, err := s.Ritz(t.Ctx, k+block)
-		if err != nil {
+		seen := min(k, s.Size()/2) // the noise may take the other half
+		values, mixes, residuals, err := s.Ritz(t.Ctx, seen+block)
+		if err != nil || pass > 2 && inNoise(t, values[:seen]) {
 			break
+		}
+		if seen < k {
+			continue
 		}
 		worst, tol := floats.Max(residuals[:k]), 2*linalg.Roundoff*floats.Norm(values, 2)
 		if worst <= tol {
@@ -75,6 +79,13 @@ func iteratedAxes(t *table.Table, k int) (values, axes []float64) {
 		checked, before = pass, worst
 	}
 	return nil, nil
+}
+
+// inNoise reports whether the last of these shares of the variance is one that the rest could give by
+// chance (Marchenko and Pastur, 1967). It then has too many rivals for iteration to pay.
+func inNoise(t *table.Table, values []float64) bool {
+	edge := 1 + math.Sqrt(float64(t.M)/float64(t.N))
+	return values[len(values)-1] < 1.2*edge*edge*(1-floats.Sum(values))/float64(t.M)
 }
 
 // timesCovariance sets dst to the product of x with the covariance, in units of its trace.
