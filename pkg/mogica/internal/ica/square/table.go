@@ -84,17 +84,19 @@ func (t *Table) Score(psi, y, weights, sums, _ []float64) {
 
 // Summarise implements Scorer.
 func (t *Table) Summarise(sums []float64) Summary {
-	var s Summary
-	for cell, height := range t.Heights {
-		a, b := t.Lines[2*cell], t.Lines[2*cell+1]
-		n, first, second := sums[simd.CellSums*cell], sums[simd.CellSums*cell+1], sums[simd.CellSums*cell+2]
-		s.LogProb += height*n - a*first - b*second/2
-		s.ScoreTimesY += a*first + b*second
-		s.Slope += b * n
-		s.SlopeTimesY2 += b * second
-		s.Power += second
+	var logProb, scoreTimesY, slope, slopeTimesY2, power float64 // as fields they would not stay in registers
+	lines := t.Lines
+	for _, height := range t.Heights {
+		line, cell := (*[2]float64)(lines), (*[simd.CellSums]float64)(sums)
+		n, linear, quadratic := cell[0], line[0]*cell[1], line[1]*cell[2]
+		logProb += height*n - linear - quadratic/2
+		scoreTimesY += linear + quadratic
+		slope += line[1] * n
+		slopeTimesY2 += quadratic
+		power += cell[2]
+		lines, sums = lines[2:], sums[simd.CellSums:]
 	}
-	return s
+	return Summary{LogProb: logProb, ScoreTimesY: scoreTimesY, Slope: slope, SlopeTimesY2: slopeTimesY2, Power: power}
 }
 
 // BinsOf returns the occupied cells of a histogram whose weights sum to one,
@@ -103,23 +105,20 @@ func BinsOf(sums []float64, count float64) scalar.Bins { return BinsIn(nil, sums
 
 // BinsIn is [BinsOf], stored in room if that is large enough. The length of sums always is.
 func BinsIn(room, sums []float64, count float64) scalar.Bins {
-	cells := 0
-	for at := 0; at < len(sums); at += simd.CellSums {
-		if sums[at] > 0 {
-			cells++
-		}
-	}
+	cells, used := len(sums)/simd.CellSums, 0
 	storage := slices.Grow(room[:0], 3*cells)[:3*cells]
-	b := scalar.Bins{Counts: storage[:0:cells], Means: storage[cells : cells : 2*cells], Variances: storage[2*cells : 2*cells]}
-	for ; len(sums) > 0; sums = sums[simd.CellSums:] {
+	counts, means, variances := storage[:cells], storage[cells:2*cells], storage[2*cells:]
+	for ; len(sums) >= simd.CellSums; sums = sums[simd.CellSums:] {
 		if n := sums[0]; n > 0 {
-			mean := sums[1] / n
-			b.Counts = append(b.Counts, n*count)
-			b.Means = append(b.Means, mean)
-			b.Variances = append(b.Variances, max(sums[2]/n-mean*mean, 0))
+			mean, spread := sums[1]/n, sums[2]/n
+			if spread -= mean * mean; spread < 0 {
+				spread = 0
+			}
+			counts[used], means[used], variances[used] = n*count, mean, spread
+			used++
 		}
 	}
-	return b
+	return scalar.Bins{Counts: counts[:used:used], Means: means[:used:used], Variances: variances[:used:used]}
 }
 
 // Extent returns about the least and the greatest value in b.

@@ -34,7 +34,12 @@ func startSize(d int) int { return max(1000, 120*d, 3*d*d/4) }
 // It also returns the last sample that it tried.
 func firstRotation(ctx context.Context, samples []*sample, rng *rand.Rand) (w *mat.Dense, s *sample) {
 	whole := samples[len(samples)-1]
-	for _, s = range slices.Compact(append([]*sample{whole.draw(startSize(whole.dim()))}, samples...)) {
+	first := whole
+	// A subsample has to be copied and whitened, which a few steps on twice its rows would not repay.
+	if n := startSize(whole.dim()); whole.count >= 3*float64(n) {
+		first = whole.draw(n)
+	}
+	for _, s = range slices.Compact(append([]*sample{first}, samples...)) {
 		var distinct bool
 		if w, distinct = findRotation(ctx, s, w, rng); distinct {
 			break

@@ -62,11 +62,16 @@ func (w *workspace) load(b Bins, scatter float64) {
 	w.blocks = resize(w.blocks, (len(b.Counts)+simd.Width-1)/simd.Width*size)
 	clear(w.blocks)
 	w.spare = append(w.spare[:0], w.points...)
-	for t, s := range b.Means {
-		lane := w.blocks[t/simd.Width*size+t%simd.Width:]
-		for row, v := range [binRows]float64{1, s, s*s + b.Variances[t], b.Counts[t], s, b.Variances[t], math.Sqrt(b.Counts[t])} {
-			lane[row*simd.Width] = v
-		}
+	for lo := 0; lo < len(b.Counts); lo += simd.Width {
+		row := func(i int) []float64 { return simd.Row(w.blocks[lo*binRows:], i) }
+		copy(row(oneRow)[:min(len(b.Counts)-lo, simd.Width)], simd.Ones())
+		copy(row(meanRow), b.Means[lo:])
+		copy(row(centreRow), b.Means[lo:])
+		copy(row(countRow), b.Counts[lo:])
+		copy(row(varianceRow), b.Variances[lo:])
+		copy(row(squareRow), b.Variances[lo:])
+		simd.AddTimes(row(squareRow), row(meanRow), row(meanRow))
+		simd.Sqrt(row(rootRow), row(countRow))
 	}
 }
 
@@ -94,9 +99,15 @@ func (w *workspace) newPoint(m Mixture) *point {
 // appendLogits appends the coefficients of 1, s and s² in each component's
 // weighted log-density.
 func (m Mixture) appendLogits(dst []float64) []float64 {
+	var room [2 * simd.Vector]float64
+	heights := room[:0]
 	for k, weight := range m.Weights {
-		mean, precision := m.Means[k], 1/m.Variances[k]
-		dst = append(dst, (math.Log(weight*weight*precision)-Log2Pi-mean*mean*precision)/2, mean*precision, -precision/2)
+		heights = append(heights, weight*weight/m.Variances[k])
+	}
+	simd.Log(heights, heights)
+	for k, mean := range m.Means {
+		precision := 1 / m.Variances[k]
+		dst = append(dst, (heights[k]-Log2Pi-mean*mean*precision)/2, mean*precision, -precision/2)
 	}
 	return dst
 }
