@@ -63,3 +63,25 @@ func TestRaceFindsTheHigherPeak(t *testing.T) {
 		t.Errorf("the winner stands at %v", winner.X())
 	}
 }
+
+func TestTheProposalIsTheUntriedStep(t *testing.T) {
+	const curvature = 0.8
+	evaluations := 0
+	bowl := func(x, grad []float64) float64 {
+		evaluations, grad[0] = evaluations+1, -curvature*(x[0]-0.5)
+		return grad[0] * (x[0] - 0.5) / 2
+	}
+	// At first the curvature is taken to be 1. One step measures it.
+	for _, c := range []struct {
+		tol, x, promise float64
+		evaluations     int
+	}{{1, 0.4, 0.08, 1}, {1e-9, 0.5, curvature * 0.1 * 0.1 / 2, 2}} {
+		evaluations = 0
+		ascent := NewAscent(bowl, []float64{0}, Settings{Tol: c.tol, Patience: 1, Preconditioned: true})
+		ascent.Advance(t.Context(), 1)
+		x, promise := ascent.Propose()
+		if len(x) != 1 || math.Abs(x[0]-c.x) > 1e-12 || math.Abs(promise-c.promise) > 1e-12 || evaluations != c.evaluations {
+			t.Errorf("tolerance %g: %v promises %g after %d evaluations", c.tol, x, promise, evaluations)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package whiten
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -46,5 +47,26 @@ func TestFrameWhitensColumnsInAnyUnits(t *testing.T) {
 	}
 	if logDet, _ := mat.LogDet(frame.Map); math.Abs(frame.LogJacobian-logDet) > 1e-10 {
 		t.Errorf("the log-Jacobian is %g, want %g", frame.LogJacobian, logDet)
+	}
+}
+
+func TestAnyWhitensRowsOfFullRankAndRefusesOthers(t *testing.T) {
+	for _, m := range []int{3, 100} {
+		rng := fit.Rand(3, 0)
+		x := synth.Mix(synth.Sources(rng, 500, m, synth.Laplace), synth.Mixing(rng, m, m, 20))
+		frame, ok := Any(block.RowsOf(x), m)
+		if !ok {
+			t.Fatalf("%d channels of full rank are refused", m)
+		}
+		var white mat.SymDense
+		stat.CovarianceMatrix(&white, synth.Mix(x, frame.Map), nil)
+		logDet, _ := mat.LogDet(frame.Map)
+		if !mat.EqualApprox(&white, mat.NewDiagDense(m, slices.Repeat([]float64{500.0 / 499}, m)), 1e-10) || math.Abs(frame.LogJacobian-logDet) > 1e-10 {
+			t.Errorf("%d channels are not whitened, or the log-Jacobian %g is not %g", m, frame.LogJacobian, logDet)
+		}
+		x.SetCol(2, floats.AddTo(make([]float64, 500), mat.Col(nil, 0, x), mat.Col(nil, 1, x)))
+		if _, ok := Any(block.RowsOf(x), m); ok {
+			t.Errorf("%d dependent channels are accepted", m)
+		}
 	}
 }

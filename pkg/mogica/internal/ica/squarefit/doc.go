@@ -7,8 +7,8 @@
 // independent sources would have (as in Picard; Ablin, Cardoso and Gramfort, 2018).
 // The steps in W use tabulated scores, so a pass over the data costs two matrix
 // products and one look-up for each value. With many sources the products are in
-// single precision, unless the tolerance is too fine for that. The result is within a fraction of a
-// standard error of the exact maximum.
+// single precision, unless the tolerance is too fine for that. The last, small step of a round
+// gets no pass to check it. The result is within a fraction of a standard error of the exact maximum.
 //
 // The result is then tested on all the rows, and sources that are dependent there are
 // searched for again. A fit with learned priors allows for rounded data, and for the bias
