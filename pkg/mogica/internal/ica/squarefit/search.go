@@ -35,8 +35,8 @@ func startSize(d int) int { return max(1000, 120*d, 3*d*d/4) }
 func firstRotation(ctx context.Context, samples []*sample, rng *rand.Rand) (w *mat.Dense, s *sample) {
 	whole := samples[len(samples)-1]
 	first := whole
-	// A subsample has to be copied and whitened, which a few steps on twice its rows would not repay.
-	if n := startSize(whole.dim()); whole.count >= 3*float64(n) {
+	// If the whole is ready in single precision, a subsample must be much smaller to repay its own copy.
+	if n := startSize(whole.dim()); whole.singles == nil || whole.count >= 3*float64(n) {
 		first = whole.draw(n)
 	}
 	for _, s = range slices.Compact(append([]*sample{first}, samples...)) {
