@@ -19,7 +19,8 @@ import (
 const (
 	// nearlyParallel is the angle within which two whitened columns may share one source.
 	nearlyParallel = 15 * math.Pi / 180
-	// roughlyParallel is that angle for a flat or skewed source, which gains far more from a second column.
+	// roughlyParallel is that angle for a source that two centred components do not describe, since it
+	// gains far more from a second column.
 	roughlyParallel = 35 * math.Pi / 180
 	// sameColumn is the angle within which two optima agree about a column.
 	sameColumn = 10 * math.Pi / 180
@@ -43,8 +44,8 @@ func (t *task) mergeMove(ctx context.Context, data *block.Data, contested *[]int
 		}
 		kept, freed, angle := c.closestColumns()
 		merged := c.merged(kept, freed)
-		peaked := slightMeans(c.priors[kept]) && slightMeans(c.priors[freed])
-		if angle > roughlyParallel || angle > nearlyParallel && peaked || t.prior(merged).Terms() > maxLearnedTerms {
+		simple := func(i int) bool { return c.priors[i].Len() <= 2 && slightMeans(c.priors[i]) }
+		if angle > roughlyParallel || angle > nearlyParallel && simple(kept) && simple(freed) || t.prior(merged).Terms() > maxLearnedTerms {
 			return c, opt.Exhausted
 		}
 		trials := t.ascend(ctx, merged.placements(freed, randomVector(data.Dim(), 1, rng)), data, 20)
