@@ -50,6 +50,9 @@ func (m *model) findings(ctx context.Context, rows block.Rows, resolve resolver)
 			return nil, err
 		}
 		d, err := fitted.Doubts(ctx)
+		if m.history.Detrended { // the rows are too few because so much of the signal was in its baseline
+			d.Drifting, d.FewRows = slices.Sorted(slices.Values(append(d.Drifting, d.FewRows...))), nil
+		}
 		return []finding{
 			{SlowSources, d.Drifting}, {GaussianSources, d.Gaussian}, {RepeatedRows, d.Correlated}, {FewRows, d.FewRows}, {DependentSources, d.Dependent},
 		}, err

@@ -33,35 +33,35 @@ func rowsAt(x *mat.Dense, n int, row func(t int) int) *mat.Dense {
 	return picked
 }
 
-func hasCause(v mogica.Verdict, cause mogica.Cause) bool {
-	return slices.ContainsFunc(v.Doubts, func(d mogica.Doubt) bool { return d.Cause == cause })
+func hasCause(v mogica.Verdict, causes ...mogica.Cause) bool {
+	return slices.ContainsFunc(v.Doubts, func(d mogica.Doubt) bool { return slices.Contains(causes, d.Cause) })
 }
 
 func TestHopelessFitsAreFlaggedWithTheirCause(t *testing.T) {
 	for name, c := range map[string]struct {
-		make  func(seed int) *mat.Dense
-		cause mogica.Cause
+		make   func(seed int) *mat.Dense
+		causes []mogica.Cause // any one will do
 	}{
 		"slow Gaussian sources": {func(seed int) *mat.Dense {
 			_, x := problem(seed, 10000, 4, 4, synth.Gaussian)
 			return throughPole(x, 0.99)
-		}, mogica.SlowSources},
+		}, []mogica.Cause{mogica.SlowSources, mogica.GaussianSources}},
 		"20 rows of 16 channels": {func(seed int) *mat.Dense {
 			_, x := problem(seed, 20, 16, 16, synth.Laplace)
 			return x
-		}, mogica.FewRows},
+		}, []mogica.Cause{mogica.FewRows}},
 		"50 copies of 30 rows": {func(seed int) *mat.Dense {
 			_, x := problem(seed, 30, 4, 4, synth.Laplace)
 			order := fit.Rand(uint64(seed), 1).Perm(1500)
 			return rowsAt(x, 1500, func(t int) int { return order[t] % 30 })
-		}, mogica.RepeatedRows},
+		}, []mogica.Cause{mogica.RepeatedRows}},
 	} {
 		flagged, all := 0, 0
 		for seed := range 10 {
 			m := must(mogica.FitML(t.Context(), c.make(seed), mogica.Options{}))
 			_, d := m.Dims()
 			flagged, all = flagged+len(m.Unidentified()), all+d
-			if v := m.Verdict(); v.Trustworthy || !hasCause(v, c.cause) || !strings.HasPrefix(m.String(), v.String()) {
+			if v := m.Verdict(); v.Trustworthy || !hasCause(v, c.causes...) || !strings.HasPrefix(m.String(), v.String()) {
 				t.Errorf("%s, seed %d:\n%v", name, seed, m)
 			}
 		}

@@ -66,10 +66,10 @@ type candidate struct {
 
 // These are differences in cost, and were fitted with its weights.
 const (
-	laggedPenalty    = 1.15 // SOBI has minimised a part of the cost itself
-	sharedPenalty    = 0.6
-	detrendedPenalty = 0.6 // what looks like a baseline may be a slow source
-	margin           = 1   // below this, the data do not decide between two candidates
+	laggedPenalty    = 1.75 // SOBI has minimised a part of the cost itself
+	separatePenalty  = 0.4
+	detrendedPenalty = 0.8 // what looks like a baseline may be a slow source
+	margin           = 1.2 // below this, the data do not decide between two candidates
 )
 
 // contenders returns the best of the candidates, and then the others that are within the margin. It reorders them.
@@ -95,13 +95,13 @@ func (s *series) choose(ctx context.Context, first candidate, rows float64, forc
 		return cost
 	}
 	start, shape := first.w, 0.0
-	innovations, least := filtered(ctx, s.Data(), s.shared), math.Inf(1)
+	innovations, least := s.white.rows, math.Inf(1)
 	for k := range uint64(mostStarts) {
 		f, ok := fitRows(ctx, innovations, s.seed+k)
 		if !ok {
 			break
 		}
-		if cost := try(Shared, f.unmixing(), sharedPenalty); cost < least {
+		if cost := try(Shared, f.unmixing(), 0); cost < least {
 			start, shape, least = f.unmixing(), negentropy(f.priors), cost
 		}
 		// Innovations that are far from independent, as real ones can be, give the likelihood several optima.
@@ -122,7 +122,7 @@ func (s *series) choose(ctx context.Context, first candidate, rows float64, forc
 			return []candidate{{model: Separate, w: separate, converged: converged}}
 		}
 		if converged {
-			try(Separate, separate, 0)
+			try(Separate, separate, separatePenalty)
 		}
 	}
 	return tried

@@ -24,14 +24,18 @@ import (
 //
 // A fit that gives up a source for noise has an output that is nearly Gaussian. So it subtracts logarithms of:
 //
-//   - the least negentropy of the partly whitened sources, and the second least of the sources as they are;
+//   - the least negentropy of the sources, whitened in time, and the second least of the sources as they are;
 //   - the least information that the model has about any pair, from their shapes and spectra.
 //
 // The weights minimise the loss in separation on simulated problems, cross-validated over kinds of source.
 func (s *series) cost(ctx context.Context, model Model, w *mat.Dense) float64 {
-	d, standard := s.Data().Dim(), s.standardised(w)
+	d, standard := s.Data().Dim(), s.partlyWhite.standardised(w)
 	pairs := float64(d * (d - 1) / 2)
-	single, white := squarefit.Negentropies(ctx, s.Data(), w), squarefit.Negentropies(ctx, s.partlyWhite, standard)
+	single, white := squarefit.Negentropies(ctx, s.Data(), w), squarefit.Negentropies(ctx, s.partlyWhite.data, standard)
+	// Noise hides the shape of a source's innovations, and a smooth source shows its shape in nothing else.
+	for i, shape := range squarefit.Negentropies(ctx, s.white.data, s.white.standardised(w)) {
+		white[i] = max(white[i], shape)
+	}
 	lagged := laggedCovariances(ctx, s.Data(), w, nil, allLags, maxBatches)
 	information := math.Inf(1)
 	for i := range d {
@@ -47,19 +51,10 @@ func (s *series) cost(ctx context.Context, model Model, w *mat.Dense) float64 {
 		}
 	}
 	acrossLags, chance := lagged.centred().crossPower(1)
-	nonlinear, _ := nonlinearCovariances(ctx, s.partlyWhite, standard).crossPower(0)
+	nonlinear, _ := nonlinearCovariances(ctx, s.partlyWhite.data, standard).crossPower(0)
 	slices.Sort(single)
-	return math.Log((acrossLags+chance)/pairs+1e-4) + 1.25*math.Log(nonlinear/pairs+1e-4) + 1.05*math.Log1p(squarefit.Dispersion(ctx, s.Data(), w, nil)) -
-		2.4*math.Log(slices.Min(white)+0.003+18/s.Data().Count()) - 1.15*math.Log(single[1]+0.02) - 1.25*math.Log(information+0.02)
-}
-
-// standardised returns the filters w, scaled to give the partly whitened data unit variance.
-func (s *series) standardised(w *mat.Dense) *mat.Dense {
-	w = mat.DenseCopyOf(w)
-	for i := range s.Data().Dim() {
-		floats.Scale(1/math.Sqrt(mat.Inner(w.RowView(i), s.partlyWhiteCov, w.RowView(i))), w.RawRowView(i))
-	}
-	return w
+	return math.Log((acrossLags+chance)/pairs+1e-4) + 1.1*math.Log(nonlinear/pairs+1e-4) + 1.55*math.Log1p(squarefit.Dispersion(ctx, s.Data(), w, nil)) -
+		3.6*math.Log(slices.Min(white)+0.003+18/s.Data().Count()) - 0.7*math.Log(single[1]+0.02) - 1.75*math.Log(information+0.02)
 }
 
 // nonlinearities are bounded functions of a source of unit variance, which between

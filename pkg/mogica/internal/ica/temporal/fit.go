@@ -2,6 +2,7 @@ package temporal
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -24,9 +25,8 @@ type series struct {
 	seed   uint64
 	shared []float64 // the taps of Shared
 
-	// partlyWhite is the data, centred, after a shared filter that allows for more noise.
-	partlyWhite    *block.Data
-	partlyWhiteCov *mat.SymDense
+	// white is the data after that filter, and partlyWhite after one that allows for more noise.
+	white, partlyWhite residuals
 
 	// The last argument and result of autocovariances.
 	lastW *mat.Dense
@@ -39,13 +39,36 @@ func newSeries(ctx context.Context, windows *block.Data, w *mat.Dense, seed uint
 	s := &series{Series: squarefit.NewSeries(windows), seed: seed}
 	covariances, count := s.autocovariances(ctx, w), s.Data().Count()
 	s.shared = sharedFilter(covariances, count, 0)
-	rows := filtered(ctx, s.Data(), sharedFilter(covariances, count, noise))
+	var err error
+	if s.white, err = newResiduals(ctx, s.Data(), s.shared); err == nil {
+		s.partlyWhite, err = newResiduals(ctx, s.Data(), sharedFilter(covariances, count, noise))
+	}
+	return s, err
+}
+
+// residuals are data after a filter that all the coordinates share.
+type residuals struct {
+	rows block.Rows
+	data *block.Data // the same, centred
+	cov  *mat.SymDense
+}
+
+func newResiduals(ctx context.Context, data *block.Data, taps []float64) (residuals, error) {
+	rows := filtered(ctx, data, taps)
 	mean, cov, err := whiten.MomentsContext(ctx, rows)
 	if err != nil {
-		return nil, err
+		return residuals{}, err
 	}
-	s.partlyWhite, s.partlyWhiteCov = block.View(rows, mean, nil).Pack(), cov
-	return s, nil
+	return residuals{rows, block.View(rows, mean, nil).Pack(), cov}, nil
+}
+
+// standardised returns the filters w, scaled to give the residuals unit variance.
+func (r residuals) standardised(w *mat.Dense) *mat.Dense {
+	w = mat.DenseCopyOf(w)
+	for i := range r.rows.M {
+		floats.Scale(1/math.Sqrt(mat.Inner(w.RowView(i), r.cov, w.RowView(i))), w.RawRowView(i))
+	}
+	return w
 }
 
 // filtered returns a copy of the data with the same filter applied to every coordinate of each block.

@@ -15,6 +15,7 @@ import (
 	"github.com/mogica/mogica/pkg/mogica/internal/ica/square"
 	"github.com/mogica/mogica/pkg/mogica/internal/ica/squarefit"
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
+	"github.com/mogica/mogica/pkg/mogica/internal/parallel"
 	"github.com/mogica/mogica/pkg/mogica/internal/simd"
 )
 
@@ -89,23 +90,25 @@ func candidates(ctx context.Context, data *block.Data, first rowsFit, seed uint6
 	}
 	slow := slowShares(ctx, sample, w)
 	drifting, done := !force && slow[0] > 0.15, !force && settled(ctx, sample, w, first.priors, data.Count())
-	// Two sources that drift in time look dependent, if only by chance. If they do not, the rows were drawn independently and then sorted.
-	if done && !drifting || drifting && slow[1] > 0.05 && squarefit.Dispersion(ctx, data, w, nil) < 2 {
+	// Two sources that drift in time look dependent, if only by chance. If two that are far from Gaussian do not, the rows were drawn independently and then sorted.
+	if done && !drifting || drifting && slow[1] > 0.05 && negentropy(first.priors) > 0.05 && squarefit.Dispersion(ctx, data, w, nil) < 2 {
 		return unchanged, nil
 	}
 	s, err := newSeries(ctx, sample, w, seed)
 	if err != nil || !force && !s.instantaneous(ctx, w) {
 		return unchanged, err
 	}
-	var detrended []candidate
-	if drifting {
-		detrended = detrendedCandidates(ctx, data, seed)
-	}
-	ofRows := s.ofRows(ctx, w)
-	if done {
-		return contenders(append(detrended, ofRows)), nil
-	}
-	return contenders(append(detrended, s.best(ctx, data, ofRows, force)...)), nil
+	var detrended, whole []candidate
+	parallel.Both(func() {
+		if drifting {
+			detrended = detrendedCandidates(ctx, data, seed)
+		}
+	}, func() {
+		if whole = []candidate{s.ofRows(ctx, w)}; !done {
+			whole = s.best(ctx, data, whole[0], force)
+		}
+	})
+	return contenders(append(detrended, whole...)), nil
 }
 
 // leastRows returns the number of rows, each with its past, that the models of d sources need.
@@ -128,9 +131,11 @@ func detrendedCandidates(ctx context.Context, data *block.Data, seed uint64) []c
 		return nil
 	}
 	found := s.best(ctx, data, s.ofRows(ctx, first.w), false)
+	// Where almost nothing is left in some direction, the baseline was most likely a source.
+	penalty := detrendedPenalty + 2*math.Log(max(mat.Norm(first.frame.Map, 2)/50, 1))
 	for k := range found {
 		found[k].detrended = true
-		found[k].cost += detrendedPenalty
+		found[k].cost += penalty
 	}
 	first.restore(found)
 	return found

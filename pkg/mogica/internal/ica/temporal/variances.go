@@ -98,13 +98,17 @@ func (s *series) alike(ctx context.Context, w *mat.Dense, fir *squarefit.FIR, pr
 		significant = 9
 	)
 	n, lagged := s.Data().Count(), laggedCovariances(ctx, s.Data(), w, nil, allLags, maxBatches)
-	gaussian, doubtful := square.Gaussian(priors, n), make([]bool, len(priors))
+	// The loading leaves the innovations of very smooth sources correlated, so that they count for fewer.
+	innovations := laggedCovariances(ctx, s.Data(), w, fir, []int{0, 1}, 1)
+	shapes, correlations := make([]float64, len(priors)), make([]float64, len(priors))
 	for i, prior := range priors {
-		doubtful[i] = (square.Negentropy(prior) < slight || slices.Contains(gaussian, i)) && floats.Norm(lagged.own(i), 2) > coloured
+		shapes[i], correlations[i] = square.Negentropy(prior), innovations.own(i)[1]/innovations.own(i)[0]
 	}
 	return func(i, j int) bool {
-		return n*contrast(fir, i, j) < chance && slices.Contains(gaussian, i) && slices.Contains(gaussian, j) ||
-			doubtful[i] && doubtful[j] && lagged.disproportion(i, j) < significant
+		r := min(max(correlations[i]*correlations[j], 0), 0.999)
+		shape, shapeless := max(shapes[i], shapes[j]), square.ChanceNegentropy(len(priors), n*(1-r)/(1+r))
+		return shape < shapeless && n*contrast(fir, i, j) < chance ||
+			shape < max(shapeless, slight) && min(floats.Norm(lagged.own(i), 2), floats.Norm(lagged.own(j), 2)) > coloured && lagged.disproportion(i, j) < significant
 	}
 }
 
@@ -126,7 +130,7 @@ func contrast(fir *squarefit.FIR, i, j int) float64 {
 // The model has the filters fir; the dispersions are those of the innovations under the sources' own filters.
 func (s *series) noiseBiases(ctx context.Context, w *mat.Dense, fir, own *squarefit.FIR, dispersions *mat.SymDense) *mat.Dense {
 	const gaussian, apart = 0.03, 10
-	d, nonlinear := s.Data().Dim(), nonlinearCovariances(ctx, s.partlyWhite, s.standardised(w))
+	d, nonlinear := s.Data().Dim(), nonlinearCovariances(ctx, s.partlyWhite.data, s.partlyWhite.standardised(w))
 	biases, shapes := mat.NewDense(d, d, nil), make([]float64, d)
 	for j := range shapes {
 		shapes[j] = math.Pow(floats.Norm(nonlinear.own(j), 2), 2)
