@@ -7,11 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mogica/mogica/pkg/mogica/internal/block"
 	"github.com/mogica/mogica/pkg/mogica/internal/check"
 	"github.com/mogica/mogica/pkg/mogica/internal/fit"
 	"github.com/mogica/mogica/pkg/mogica/internal/latent/factor"
-	"github.com/mogica/mogica/pkg/mogica/internal/latent/gaussian"
 	"github.com/mogica/mogica/pkg/mogica/internal/latent/table"
 )
 
@@ -74,9 +72,7 @@ func (o FAOptions) covarianceTable(ctx context.Context, cov mat.Symmetric, rows 
 	if o.Weights != nil {
 		return nil, errors.New("option Weights needs the rows themselves")
 	}
-	t := &table.Table{Ctx: ctx, Rows: block.Rows{M: m}, Total: float64(rows), Mean: make([]float64, m), Cov: s.RawMatrix().Data}
-	t.Variance = gaussian.Shape{Family: gaussian.Full, M: m}.Diagonal(t.Cov)
-	return t, nil
+	return table.OfCovariance(ctx, s.RawMatrix().Data, m, rows), nil
 }
 
 func (o FAOptions) settings() factor.Options {

@@ -194,3 +194,11 @@ func TestFAOfManyColumnsReachesHeywoodCases(t *testing.T) {
 	near(t, "the status's score", f.Status().Score, must(f.Score(x)), 1e-8)
 	near(t, "the score after a step", must(must(f.Step(x, latent.FactorHold{})).Score(x)), f.Status().Score, 1e-7)
 }
+
+func TestFAOfANearlySingularCovariance(t *testing.T) {
+	loadings := mat.NewVecDense(4, []float64{1, -2, 3, 4})
+	var cov mat.SymDense
+	cov.SymRankOne(mat.NewSymDense(4, mat.DenseCopyOf(mat.NewDiagDense(4, []float64{1e-7, 1e-7, 1, 1})).RawMatrix().Data), 1, loadings)
+	model := must(latent.FitFACovariance(t.Context(), &cov, 100, latent.FAOptions{Components: 1}))
+	nearMatrix(t, "the covariance", model.Covariance(), &cov, 1e-4)
+}

@@ -98,3 +98,45 @@ func TestMixturesLoseNoDigitsToAFillValue(t *testing.T) {
 		}
 	})
 }
+
+// Fill values and distant groups neither hide a linear relation between columns nor make one.
+func TestRemoteRowsKeepTheRank(t *testing.T) {
+	const n = 300
+	for name, c := range map[string]struct {
+		rank int
+		row  func(group int, a, b, c float64) []float64
+	}{
+		"zeros for positions far from 0": {3, func(group int, a, b, c float64) []float64 {
+			if group == 2 {
+				return []float64{0, 0, 0}
+			}
+			return []float64{48.85 + a/1000, 12.35 + b/1000, 300 + c/100}
+		}},
+		"a fill value in every row": {3, func(group int, a, b, c float64) []float64 {
+			row := []float64{a, b, c}
+			row[group] = 1e20
+			return row
+		}},
+		"a sum of distant groups": {2, func(group int, a, b, _ float64) []float64 {
+			a, b = a+1e4*float64(group), b+1e5*float64(group%2)
+			return []float64{a, b, a + b}
+		}},
+		"a sum with a fill value": {2, func(group int, a, b, _ float64) []float64 {
+			if group == 2 {
+				a = -9999
+			}
+			return []float64{a, b, a + b}
+		}},
+	} {
+		x, labels := groups(random(2), n, 1, []float64{0, 0, 0}, []float64{0, 20, 0}, []float64{0, 0, 0}), make([]int, n)
+		for i := range n {
+			labels[i] = i % 3
+			x.SetRow(i, c.row(i%3, x.At(i, 0), x.At(i, 1), x.At(i, 2)))
+		}
+		for _, family := range []latent.Family{latent.Full, latent.Tied} {
+			g := must(latent.FitGMM(t.Context(), x, latent.GMMOptions{Components: 3, Family: family}))
+			near(t, name+": the rank", float64(g.Rank()), float64(c.rank), 0)
+			near(t, name+": the agreement", must(latent.AdjustedRand(must(g.Predict(x)), labels)), 1, 0)
+		}
+	}
+}

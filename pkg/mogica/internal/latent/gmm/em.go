@@ -67,7 +67,7 @@ func (f *Fitter) ignoreDependent() {
 	root, kept := f.independent(doubtful)
 	if len(kept) < m-len(f.table.Constant()) {
 		root, kept = f.independent(certain)
-		frame, err := whiten.Data(f.table.Winsorised().Rows, 0)
+		frame, err := whiten.Data(f.table.Contracted().Rows, 0)
 		for share := 10 * certain; err == nil && len(kept) > frame.Rank && share < doubtful; share *= 10 {
 			root, kept = f.independent(share)
 		}
@@ -100,7 +100,7 @@ func (f *Fitter) ignoreDependent() {
 // independent returns the columns of which the earlier ones leave more than the
 // given share of the variance, and the root of the covariance that ignores the rest.
 func (f *Fitter) independent(share float64) (root []float64, kept []int) {
-	m, cov := f.M, f.table.Winsorised().Cov
+	m, cov := f.M, f.table.Contracted().Cov
 	root = make([]float64, m*m)
 	linalg.Cholesky(root, cov, m, func(j int, left float64) float64 {
 		if f.Floors[j] > 0 && left > share*cov[j*m+j] {

@@ -39,6 +39,7 @@ type Table struct {
 	Merged            func() block.Rows             // see merge
 	Observations      func() float64                // see independentRows
 	Winsorised        func() *Table                 // see winsorised
+	Contracted        func() *Table                 // see contracted
 }
 
 // Needs says what a model asks of its training data.
@@ -110,11 +111,24 @@ func New(ctx context.Context, rows block.Rows, n Needs) (*Table, error) {
 			t.Variance[j] = 0
 		}
 	}
+	return t.withLazyFields(), nil
+}
+
+// OfCovariance returns a table of which only the M×M covariance and the number of rows are known.
+func OfCovariance(ctx context.Context, cov []float64, m, rows int) *Table {
+	t := &Table{Ctx: ctx, Rows: block.Rows{M: m}, Total: float64(rows), Mean: make([]float64, m), Cov: cov}
+	for j := range m {
+		t.Variance = append(t.Variance, cov[j*m+j])
+	}
+	return t.withLazyFields()
+}
+
+func (t *Table) withLazyFields() *Table {
 	t.StandardDistances = sync.OnceValue(func() []float64 { return t.distances(t.Rows, t.deviations()) })
 	t.Resolutions, t.Observations = sync.OnceValue(t.findResolutions), sync.OnceValue(t.independentRows)
 	t.Merged, t.Intervals = sync.OnceValue(t.merge), sync.OnceValue(t.findIntervals)
-	t.Winsorised = sync.OnceValue(t.winsorised)
-	return t, nil
+	t.Winsorised, t.Contracted = sync.OnceValue(t.winsorised), sync.OnceValue(t.contracted)
+	return t
 }
 
 // Without returns the table less the listed rows, or nil if none is left.
