@@ -66,3 +66,19 @@ func TestASampleTooLargeForMemoryIsRefused(t *testing.T) {
 		}()
 	}
 }
+
+// Beside a fill value, k-means ends with passes of its own, and these too must stop midway.
+func TestKMeansOfFillValuesStopsWithinAPass(t *testing.T) {
+	x := mapped(normals(random(1), 4000, 100), func(i, j int, v float64) float64 {
+		if i%2 == 0 && j == 0 {
+			return 1e20
+		}
+		return v
+	})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	o := latent.KMeansOptions{Start: must(latent.NewKMeans(x.Slice(0, 500, 0, 100))), MaxIter: 1, Progress: func(latent.Progress) { cancel() }}
+	if model, err := latent.FitKMeans(ctx, x, o); model != nil || !errors.Is(err, context.Canceled) {
+		t.Errorf("the fit went on to a model, with the error %v", err)
+	}
+}

@@ -60,7 +60,7 @@ func (c *KMeans) Predict(x mat.Matrix) ([]int, error) {
 		return nil, err
 	}
 	labels := make([]int, rows.N)
-	total := kmeans.Assign(rows, c.centres, 0, func(b block.Block, index, excess []float64) float64 {
+	total := kmeans.Assign(context.Background(), rows, c.centres, 0, func(b block.Block, index, excess []float64) float64 {
 		for t, k := range index[:b.N] {
 			labels[b.Start+t] = int(k)
 		}
@@ -79,7 +79,7 @@ func (c *KMeans) Inertia(x mat.Matrix) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	inertia := kmeans.Inertia(rows, c.centres)
+	inertia := kmeans.Inertia(context.Background(), rows, c.centres)
 	return inertia, check.Result(inertia, rows)
 }
 
@@ -103,7 +103,7 @@ func (c *KMeans) Step(x mat.Matrix) (*KMeans, error) {
 		return nil, err
 	}
 	next := &KMeans{channels: c.channels, m: c.m, centres: make([]float64, len(c.centres)), shares: make([]float64, len(c.shares))}
-	if err := check.Result(kmeans.Step(t, next.centres, next.shares, c.centres, nil), t.Rows); err != nil {
+	if err := check.Result(kmeans.Step(t.Ctx, t, next.centres, next.shares, c.centres, nil), t.Rows); err != nil {
 		return nil, err
 	}
 	return next, nil

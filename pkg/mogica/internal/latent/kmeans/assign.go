@@ -1,22 +1,23 @@
 package kmeans
 
 import (
+	"context"
+	"math"
 	"sync"
 
 	"github.com/mogica/mogica/pkg/mogica/internal/block"
-	"github.com/mogica/mogica/pkg/mogica/internal/latent/table"
 	"github.com/mogica/mogica/pkg/mogica/internal/parallel"
 	"github.com/mogica/mogica/pkg/mogica/internal/simd"
 	"github.com/mogica/mogica/pkg/mogica/internal/vec"
 )
 
-// Assign calls body with the nearest centres of each block, and sums its results.
-func Assign(rows block.Rows, centres []float64, cost int, body func(b block.Block, index, excess []float64) float64) float64 {
+// Assign calls body with the nearest centres of each block, and sums its results. It returns NaN if it is cancelled.
+func Assign(ctx context.Context, rows block.Rows, centres []float64, cost int, body func(b block.Block, index, excess []float64) float64) float64 {
 	origin := centres[:rows.M]
 	f := newFinder(shifted(centres, -1, origin), rows.M)
 	job, most, rowMajor := f.job(), vec.Filled(rows.M, 1-fewDigits), sync.OnceValue(rows.RowMajor)
 	job.Cost, job.Scratch, job.Sum = job.Cost+2*rows.M+cost, max(job.Scratch, (3+rows.M)*simd.Width), make([]float64, 1)
-	table.Each(block.View(rows, origin, nil), job, func(w *parallel.Worker, b block.Block) {
+	err := block.View(rows, origin, nil).Each(ctx, job, func(w *parallel.Worker, b block.Block) {
 		index, excess := f.nearest(w.Scratch, b.X)
 		norms, squares := simd.Row(w.Scratch, 2), simd.Span(w.Scratch, 3, 3+rows.M)
 		simd.Times(squares, b.X, b.X)
@@ -28,6 +29,9 @@ func Assign(rows block.Rows, centres []float64, cost int, body func(b block.Bloc
 		}
 		w.Sum[0] += body(b, index, excess)
 	})
+	if err != nil {
+		return math.NaN()
+	}
 	return job.Sum[0]
 }
 
@@ -43,9 +47,9 @@ func nearestDirectly(x, centres []float64, guess int) int {
 }
 
 // Inertia returns the weighted sum of the squared distances from each row to the nearest centre.
-func Inertia(rows block.Rows, centres []float64) float64 {
+func Inertia(ctx context.Context, rows block.Rows, centres []float64) float64 {
 	rows = rows.RowMajor()
-	return Assign(rows, centres, 10*rows.M, func(b block.Block, index, _ []float64) (sum float64) {
+	return Assign(ctx, rows, centres, 10*rows.M, func(b block.Block, index, _ []float64) (sum float64) {
 		for t, k := range index[:b.N] {
 			sum += b.Weights[t] * squaredDistance(rows.Row(b.Start+t), vec.Part(centres, int(k), rows.M))
 		}

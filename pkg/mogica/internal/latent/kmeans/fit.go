@@ -27,7 +27,7 @@ func Fit(ctx context.Context, t *table.Table, k int, start []float64, held []int
 		if narrowed, n := narrowGaps(ctx, t, -status.Score*t.Total); narrowed != nil {
 			if centres, shares, status, err = Fit(ctx, narrowed, k, nil, nil, c); err == nil {
 				centres = n.widen(centres)
-				status.Rescore(-Inertia(t.Rows, centres) / t.Total)
+				err = rescore(t, centres, &status)
 			}
 		} else if ctx.Err() != nil {
 			return nil, nil, status, table.Stopped(ctx.Err())
@@ -73,9 +73,18 @@ func fitCentred(ctx context.Context, t *table.Table, k int, start []float64, hel
 	centres = restoreHeld(shifted(centres, 1, t.Mean), start, held, t.M)
 	if -status.Score <= 1e-5*l.spread || l.spread == 0 {
 		// The loop finds the inertia as a difference, which has lost digits by now.
-		status.Rescore(-Inertia(t.Rows, centres) / t.Total)
+		err = rescore(t, centres, &status)
 	}
-	return centres, finalShares(), status, nil
+	return centres, finalShares(), status, err
+}
+
+// rescore takes the score from each row's distance to its nearest centre.
+func rescore(t *table.Table, centres []float64, status *fit.Status) error {
+	ctx := table.Interruptible(t.Ctx, t.N, len(centres)/t.M, t.M)
+	if status.Rescore(-Inertia(ctx, t.Rows, centres) / t.Total); ctx.Err() != nil {
+		return table.Stopped(ctx.Err())
+	}
+	return nil
 }
 
 // negativeInertia turns the score of an iteration, −ln of the inertia per row, into the one reported.

@@ -16,10 +16,10 @@ import (
 
 // Step is one iteration of Lloyd's algorithm. It stores the new centres in next and the shares of the old
 // ones in shares, and returns the old inertia. Each cluster is summed about one of its own rows, so
-// huge values elsewhere cost it no digits.
-func Step(t *table.Table, next, shares, centres []float64, held []int) (inertia float64) {
+// huge values elsewhere cost it no digits. The results mean nothing if it is cancelled.
+func Step(ctx context.Context, t *table.Table, next, shares, centres []float64, held []int) (inertia float64) {
 	labels := make([]int, t.N)
-	Assign(t.Rows, centres, 0, func(b block.Block, index, _ []float64) float64 {
+	Assign(ctx, t.Rows, centres, 0, func(b block.Block, index, _ []float64) float64 {
 		for i, k := range index[:b.N] {
 			labels[b.Start+i] = int(k)
 		}
@@ -45,19 +45,22 @@ func Step(t *table.Table, next, shares, centres []float64, held []int) (inertia 
 		}
 	}
 	restoreHeld(next, centres, held, t.M)
-	refill(t, next, slices.DeleteFunc(vec.Zeros(shares), func(k int) bool { return slices.Contains(held, k) }))
+	refill(ctx, t, next, slices.DeleteFunc(vec.Zeros(shares), func(k int) bool { return slices.Contains(held, k) }))
 	floats.Scale(1/t.Total, shares)
 	return inertia
 }
 
 // refill moves each empty centre to the row that is farthest from any.
-func refill(t *table.Table, centres []float64, empty []int) {
+func refill(ctx context.Context, t *table.Table, centres []float64, empty []int) {
 	if len(empty) == 0 {
 		return
 	}
 	nearest, added := vec.Filled(t.N, math.Inf(1)), centres
 	for _, k := range empty {
 		for centre := range slices.Chunk(added, t.M) {
+			if ctx.Err() != nil {
+				return
+			}
 			for i, least := range nearest {
 				nearest[i] = min(least, squaredDistance(t.Row(i), centre))
 			}
@@ -70,8 +73,15 @@ func refill(t *table.Table, centres []float64, empty []int) {
 // fitByStep repeats Step from start until nothing moves, since after one huge move the others would pass any tolerance.
 func fitByStep(ctx context.Context, t *table.Table, start []float64, held []int, c fit.Control) (centres, shares []float64, status fit.Status, err error) {
 	shares, c.Tol = make([]float64, len(start)/t.M), 0x1p-1000
+	passes := table.Interruptible(ctx, t.N, len(shares), t.M)
 	centres, status, err = table.Refine(ctx, func(next, centres []float64) (float64, error) {
-		return -math.Log(max(Step(t, next, shares, centres, held)/t.Total, 0x1p-1000)), nil
+		nextShares := make([]float64, len(shares))
+		inertia := Step(passes, t, next, nextShares, centres, held)
+		if err := passes.Err(); err != nil {
+			return 0, err
+		}
+		shares = nextShares
+		return -math.Log(max(inertia/t.Total, 0x1p-1000)), nil
 	}, start, c, em.Options{Plain: true}, negativeInertia)
 	return centres, shares, status, err
 }
