@@ -62,7 +62,8 @@ func (l Learner) Learn(b Bins, start Mixture) (Mixture, float64) {
 	if best.Len() < l.MaxComponents {
 		best = w.ascend(best, maxSteps, l.roughly(first))
 	}
-	for price := l.Price; best.Len() < l.MaxComponents; {
+	// An ascent can drop the component that the last round added, so the rounds need a bound of their own.
+	for price, round := l.Price, 0; best.Len() < l.MaxComponents && round < 4*l.MaxComponents; round++ {
 		if l.Price = price; best.Len() == 1 {
 			l.Price = cmp.Or(l.SecondPrice, price)
 		}
