@@ -46,7 +46,7 @@ type Group struct {
 }
 
 // Sets returns the sets of the study.
-func Sets() []Set { return []Set{tuned} }
+func Sets() []Set { return []Set{tuned, final} }
 
 // Large is the number of rows from which each problem has a target of its own.
 const Large = 1000
