@@ -290,3 +290,20 @@ func TestMoreItemsThanRows(t *testing.T) {
 	}
 	near(t, "the share of items on their own factor", share, 1, 0.1)
 }
+
+// Among many outliers in one column, some lie close together by chance.
+func TestScatteredOutliersMakeNoGroup(t *testing.T) {
+	const n, outliers = 600, 50
+	for seed := range uint64(5) {
+		rng, labels := random(seed), make([]int, n)
+		x := groups(rng, n+outliers, 1, []float64{0}, []float64{10}, []float64{20})
+		for i := range labels {
+			labels[i] = i % 3
+		}
+		for i := range outliers {
+			x.Set(n+i, 0, 1000*rng.NormFloat64())
+		}
+		g := must(latent.FitGMM(t.Context(), x, latent.GMMOptions{Components: 3}))
+		near(t, "the agreement", must(latent.AdjustedRand(must(g.Predict(x))[:n], labels)), 1, 0)
+	}
+}

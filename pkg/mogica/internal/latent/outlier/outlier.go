@@ -155,10 +155,19 @@ func Find(ctx context.Context, t *table.Table) (outliers []int, groups [][]int) 
 	remote = remoteRows(t, vec.Indices(t.N-1), t.N-1, bulk, cells, background)
 	const mostSeeds = 64
 	seeds := slices.DeleteFunc(vec.Indices(len(remote)), func(r int) bool { return !remote[r].outlier() })
+	// Outliers that scatter widely make no groups by chance beside a background as wide as they are.
+	lengths := make([]float64, len(seeds))
+	for s, r := range seeds {
+		_, lengths[s], _ = bulk.distances(t.Row(remote[r].index))
+	}
+	if slices.Sort(lengths); len(seeds) > 0 {
+		floats.ScaleTo(background.Scale, lengths[len(seeds)/2], bulk.Scale)
+		background.weight = float64(len(seeds)) / float64(t.N)
+	}
 	stride := len(seeds)/mostSeeds + 1
 	for s := 0; s < len(seeds) && ctx.Err() == nil; s += stride {
 		if seed := remote[seeds[s]]; seed.outlier() {
-			if members := growGroup(t, seed.index, stride, remote, bulk); members != nil {
+			if members := growGroup(t, seed.index, stride, remote, bulk, background); members != nil {
 				groups = append(groups, members)
 			}
 		}
@@ -199,8 +208,8 @@ func remoteRows(t *table.Table, list []int, extra int, bulk Student, cells []Stu
 
 // growGroup fits one more group from a seed row, which stands for stride rows, by
 // classification EM (Celeux and Govaert, 1992). If BIC favours it, it adds the group
-// to remote, and returns its rows if it is apart.
-func growGroup(t *table.Table, seed, stride int, remote []remoteRow, bulk Student) []int {
+// to remote, and returns its rows if it is apart. A small group must also stand out from the scatter of all the outliers.
+func growGroup(t *table.Table, seed, stride int, remote []remoteRow, bulk, scatter Student) []int {
 	members, logProbs, weight, gain := []int{seed}, make([]float64, len(remote)), 3*float64(stride)*t.Weight(seed), 0.0
 	for round := 0; round < 5 && len(members) > 0; round++ {
 		group := Describe(t, members).within(bulk, 1/float64(1+round), weight/t.Total)
@@ -209,6 +218,13 @@ func growGroup(t *table.Table, seed, stride int, remote []remoteRow, bulk Studen
 			logProbs[r] = group.logProb(t.Row(row.index))
 			if lead := logProbs[r] - max(row.groups, row.background); lead > 0 {
 				members, weight, gain = append(members, row.index), weight+t.Weight(row.index), gain+lead
+			}
+		}
+	}
+	if weight < LargeShare*t.Total {
+		for r, row := range remote {
+			if rest := max(row.groups, row.background); logProbs[r] > rest && row.outlier() {
+				gain -= max(min(scatter.logProb(t.Row(row.index)), logProbs[r])-rest, 0)
 			}
 		}
 	}
