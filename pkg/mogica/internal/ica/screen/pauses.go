@@ -10,6 +10,7 @@ import (
 
 	"github.com/mogica/mogica/pkg/mogica/internal/block"
 	"github.com/mogica/mogica/pkg/mogica/internal/linalg"
+	"github.com/mogica/mogica/pkg/mogica/internal/serial"
 	"github.com/mogica/mogica/pkg/mogica/internal/vec"
 	"github.com/mogica/mogica/pkg/mogica/internal/whiten"
 )
@@ -77,7 +78,7 @@ type noise struct {
 }
 
 // newNoise describes a share of the rows, and reports whether they could be noise: either faint, or quiet
-// with unrelated channels, and neither the signal at a lower volume nor all of it but a burst.
+// with unrelated channels, and not the signal at a lower volume, all of it but a burst, or the middle of a sorted table.
 func newNoise(rows block.Rows, frame *whiten.Frame, share float64) (noise, bool) {
 	if !(count(rows) >= window/2) {
 		return noise{}, false
@@ -97,7 +98,7 @@ func newNoise(rows block.Rows, frame *whiten.Frame, share float64) (noise, bool)
 	}
 	volume := floats.Dot(linalg.Flat(linalg.Product(frame.Map, cov)), linalg.Flat(frame.Map)) / m
 	unrelated := related < 0.002*pairs+(pairs+4*math.Sqrt(2*pairs))/count(rows) // a slight departure, and four standard errors
-	if math.IsInf(n.logVolume, 0) || !(volume < faint || power < 0.85 && unrelated && share < 0.95) {
+	if math.IsInf(n.logVolume, 0) || !(volume < faint || power < 0.85 && unrelated && share < 0.95 && !serial.Sorted(rows)) {
 		return n, false
 	}
 	logDet, _ := mat.LogDet(frame.Map)

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -189,5 +190,18 @@ func TestAmbiguousSignalsAreUsuallyKept(t *testing.T) {
 		}},
 	} {
 		r.check(t, 3)
+	}
+}
+
+// In the middle of a sorted table one column hardly varies, so the rows there are quiet, as those of a pause are.
+func TestTheMiddleOfASortedTableIsNoPause(t *testing.T) {
+	const n = 5000
+	for seed := range uint64(40) {
+		rng, m := fit.Rand(seed, 0), 2+int(seed%2)
+		x := synth.Mix(synth.Sources(rng, n, m, synth.Laplace), synth.Mixing(rng, m, m, 20))
+		rows := slices.SortedFunc(slices.Chunk(x.RawMatrix().Data, m), func(a, b []float64) int { return cmp.Compare(a[0], b[0]) })
+		if aside := setAside(t, block.Rows{Data: slices.Concat(rows...), N: n, M: m, Stride: m}); len(aside) > 0 {
+			t.Errorf("seed %d sets aside %d rows", seed, len(aside))
+		}
 	}
 }
