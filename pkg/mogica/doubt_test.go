@@ -36,7 +36,9 @@ func TestAMovingBaselineIsNotTakenForASource(t *testing.T) {
 			x, a := timeSeries(seed, n, sinusoid(0.031), sinusoid(0.0743), autoregressive(0.5, synth.Laplace))
 			x.Apply(func(row, j int, v float64) float64 { return v + []float64{1, -2, 0.5}[j]*baseline(float64(row)/n) }, x)
 			if model, angles := fitAngles(t, x, a, mogica.Options{}); slices.Max(angles) < 5 && strings.Contains(model.String(), "baseline") {
-				right++
+				if right++; right == 1 {
+					checkRemembersTime(t, model, x)
+				}
 			}
 		}
 		if right < 7 {

@@ -264,6 +264,24 @@ func TestTimeIsLeftAloneWhereItCannotHelp(t *testing.T) {
 	}
 }
 
+// checkRemembersTime checks that a model which used time has the same errors and summary after it is saved.
+func checkRemembersTime(t *testing.T, model *mogica.ML, x *mat.Dense) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "model.json")
+	if err := model.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	loaded, err := mogica.LoadML(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, _ := model.DirectionErrors(t.Context(), x, nil)
+	after, err := loaded.DirectionErrors(t.Context(), x, nil)
+	if err != nil || !loaded.UsedTime() || loaded.String() != model.String() || !floats.EqualApprox(before, after, 1e-6) {
+		t.Errorf("error %v; the errors were %v, and are %v", err, before, after)
+	}
+}
+
 func TestAModelThatUsedTimeDescribesSingleRowsAndRemembers(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	x, a := timeSeries(0, 5000, withPoles(synth.Gaussian, 0.95, 0.7, 0)...)
@@ -276,19 +294,7 @@ func TestAModelThatUsedTimeDescribesSingleRowsAndRemembers(t *testing.T) {
 		t.Errorf("score %v, and without time %v", score, single)
 	}
 
-	path := filepath.Join(t.TempDir(), "model.json")
-	if err := model.Save(path); err != nil {
-		t.Fatal(err)
-	}
-	loaded, err := mogica.LoadML(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	before, _ := model.DirectionErrors(t.Context(), x, nil)
-	after, err := loaded.DirectionErrors(t.Context(), x, nil)
-	if err != nil || !loaded.UsedTime() || !floats.EqualApprox(before, after, 1e-6) {
-		t.Errorf("error %v; the errors were %v, and are %v", err, before, after)
-	}
+	checkRemembersTime(t, model, x)
 
 	runtime.GOMAXPROCS(8)
 	if again, _ := fitAngles(t, x, a, mogica.Options{}); !mat.Equal(again.Mixing(), model.Mixing()) {
