@@ -4,7 +4,8 @@
 //
 //  1. division.go separates outliers and repeated rows from the others.
 //  2. starts.go makes starts by k-means, search.go picks the best by successive
-//     halving, and moves.go lists the changes that may lead to a better optimum.
+//     halving, and moves.go lists the changes that may lead to a better optimum,
+//     such as a restart with the columns that show groups stretched (stretch.go).
 //  3. fit.go runs EM to the end on all the rows.
 //
 // selection.go chooses which families and sizes to fit. Where the families are many,

@@ -22,7 +22,10 @@ func (s searcher) moves(ctx context.Context) []opt.Move[run] {
 		moves = append(moves, s.winsorisedRestart(ctx))
 	}
 	if restart && s.Family.Dense() {
-		moves = append(moves, s.changeMetric(ctx))
+		moves = append(moves, s.restart(ctx, func() []run { return s.fromEach(s.withinStarts(ctx)) }))
+	}
+	if s.k > 1 && s.M > 1 {
+		moves = append(moves, s.restart(ctx, func() []run { return s.stretchedRuns(ctx) }))
 	}
 	if s.k > 2 {
 		moves = append(moves, s.splitAndMerge(ctx))
@@ -63,14 +66,13 @@ func (s searcher) winsorisedRestart(ctx context.Context) opt.Move[run] {
 	}}
 }
 
-// changeMetric finds long, parallel groups, which k-means cuts across. It restarts
-// from partitions in the metric of the covariance within the groups.
-func (s searcher) changeMetric(ctx context.Context) opt.Move[run] {
+// restart races the best run against those that another metric gives to k-means.
+func (s searcher) restart(ctx context.Context, others func() []run) opt.Move[run] {
 	return opt.Move[run]{Tries: 1, Try: func(best run, _ opt.Attempt) (run, opt.Outcome) {
 		if s.wellSeparated(best.borrowed()) {
 			return best, opt.Exhausted
 		}
-		runs := s.fromEach(s.withinStarts(ctx))
+		runs := others()
 		opt.AdvanceAll(ctx, runs, 12) // to catch up with best, which has converged
 		trial := bestRun(ctx, append([]run{best}, runs...), firstSteps)
 		return opt.Keep(trial.Loop != best.Loop, trial, best)

@@ -44,7 +44,7 @@ func partitions(ctx context.Context, rows block.Rows, k, seedings int, seed uint
 }
 
 // withinStarts returns partitions in the metric of the covariance within the
-// groups, or none if that is nearly round.
+// groups, or none if that is nearly round. It finds long, parallel groups, which k-means cuts across.
 func (s searcher) withinStarts(ctx context.Context) []partition {
 	return s.partitions.once(partitionKey{s.k, s.size, -1, s.scale}, func() []partition { return s.findWithinStarts(ctx) })
 }
