@@ -150,16 +150,22 @@ func (f *fitting) problem() (p fit.Problem, err error) {
 }
 
 // occupied drops the rows of weight 0 if they are the majority, since the
-// engines' subsamples would then be mostly empty.
+// engines' subsamples would then be mostly empty. One stays after each long run
+// of the others, so that a fit which uses time sees the gap.
 func occupied(rows block.Rows) block.Rows {
+	const longRun = 32
 	n := floats.Count(func(w float64) bool { return w > 0 }, rows.Weights)
 	if rows.Weights == nil || 2*n >= rows.N {
 		return rows
 	}
-	kept := block.Rows{Data: make([]float64, 0, n*rows.M), N: n, M: rows.M, Stride: rows.M}
+	kept := block.Rows{Data: make([]float64, 0, (n+n/longRun)*rows.M), M: rows.M, Stride: rows.M}
+	run := 0
 	for t, w := range rows.Weights {
-		if w > 0 {
-			kept.Data, kept.Weights = append(kept.Data, rows.Row(t)...), append(kept.Weights, w)
+		if w > 0 || run >= longRun {
+			kept.Data, kept.Weights, kept.N = append(kept.Data, rows.Row(t)...), append(kept.Weights, w), kept.N+1
+		}
+		if run++; w == 0 {
+			run = 0
 		}
 	}
 	return kept

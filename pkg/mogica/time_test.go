@@ -317,6 +317,19 @@ func TestRowsOfWeightZeroBreakTheSeries(t *testing.T) {
 	}
 }
 
+func TestAGapBreaksTheSeriesEvenIfItHoldsMostRows(t *testing.T) {
+	const n = 5000
+	weights := slices.Repeat([]float64{1}, n)
+	clear(weights[1000:4000])
+	for seed := range uint64(8) {
+		x, a := timeSeries(seed, n, synth.Laplace, synth.Laplace, synth.Laplace)
+		x.Apply(func(row, j int, v float64) float64 { return v + []float64{1, -2, 0.5}[j]*10*float64(row)/n }, x)
+		if _, angles := fitAngles(t, x, a, mogica.Options{Weights: weights}); slices.Max(angles) > 10 {
+			t.Errorf("seed %d: angles %.2g", seed, angles)
+		}
+	}
+}
+
 func TestTimeOptionsThatCannotBeMet(t *testing.T) {
 	x, _ := timeSeries(0, 1000, synth.Laplace, synth.Uniform)
 	for want, c := range map[string]struct {
