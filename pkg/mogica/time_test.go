@@ -121,6 +121,16 @@ func TestSlowGaussianSourcesOfOneSpectrumAreNotIdentified(t *testing.T) {
 	}
 }
 
+// Single rows leave harmonics several degrees off, and must not win for the white sources beside them.
+func TestHarmonicsBesideWhiteSourcesUseTime(t *testing.T) {
+	for seed := range uint64(30) {
+		x, a := timeSeries(100+seed, 10000, sinusoid(0.05), sinusoid(0.15), synth.Laplace, synth.Laplace)
+		if model, angles := fitAngles(t, x, a, mogica.Options{}); !model.UsedTime() && slices.Max(angles) > 3 {
+			t.Errorf("seed %d: single rows are kept, with angles %.2g", seed, angles)
+		}
+	}
+}
+
 func TestTimeSeesThroughDrift(t *testing.T) {
 	const n = 5000
 	for name, drift := range map[string]func(size float64) synth.Shape{

@@ -37,17 +37,21 @@ func (s *series) cost(ctx context.Context, model Model, w *mat.Dense) float64 {
 		white[i] = max(white[i], shape)
 	}
 	lagged := laggedCovariances(ctx, s.Data(), w, nil, allLags, maxBatches)
+	shapes := slices.Clone(white)
+	for i := range shapes {
+		// A filter of its own leaves a white source as it is, where the shared one blurs it.
+		if model == Rows || model == Separate && floats.Norm(lagged.own(i), math.Inf(1)) < 0.1 {
+			shapes[i] = single[i]
+		}
+	}
 	information := math.Inf(1)
 	for i := range d {
 		for j := range i {
-			switch model {
-			case Rows:
-				information = min(information, single[i]+single[j])
-			case Shared:
-				information = min(information, white[i]+white[j])
-			default:
-				information = min(information, white[i]+white[j]+0.3*math.Pow(floats.Distance(lagged.own(i), lagged.own(j), 2), 2))
+			pair := shapes[i] + shapes[j]
+			if model == Separate || model == Lagged {
+				pair += 0.3 * math.Pow(floats.Distance(lagged.own(i), lagged.own(j), 2), 2)
 			}
+			information = min(information, pair)
 		}
 	}
 	acrossLags, chance := lagged.centred().crossPower(1)
