@@ -40,7 +40,8 @@ func (s *series) cost(ctx context.Context, model Model, w *mat.Dense) float64 {
 	shapes := slices.Clone(white)
 	for i := range shapes {
 		// A filter of its own leaves a white source as it is, where the shared one blurs it.
-		if model == Rows || model == Separate && floats.Norm(lagged.own(i), math.Inf(1)) < 0.1 {
+		// Without the baseline, though, a white source may be only the noise that a slow one left.
+		if model == Rows || model == Separate && !s.detrended && floats.Norm(lagged.own(i), math.Inf(1)) < 0.1 {
 			shapes[i] = single[i]
 		}
 	}

@@ -31,6 +31,8 @@ type series struct {
 	// The last argument and result of autocovariances.
 	lastW *mat.Dense
 	last  [][]float64
+
+	detrended bool // the baseline was removed
 }
 
 // newSeries returns the series of some windows, given any filters w of full rank.

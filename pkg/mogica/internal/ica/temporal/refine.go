@@ -130,6 +130,7 @@ func detrendedCandidates(ctx context.Context, data *block.Data, seed uint64) []c
 	if err != nil {
 		return nil
 	}
+	s.detrended = true
 	found := s.best(ctx, data, s.ofRows(ctx, first.w), false)
 	// Where almost nothing is left in some direction, the baseline was most likely a source.
 	penalty := detrendedPenalty + 2*math.Log(max(mat.Norm(first.frame.Map, 2)/50, 1))
