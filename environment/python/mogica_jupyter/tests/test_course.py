@@ -115,7 +115,10 @@ def test_students_markdown_stays_text(_: Path) -> None:
 def test_the_assignments_formulas_become_mathml(_: Path) -> None:
     for path in notebooks.find([TEMPLATE.parent]):
         for cell in (c for c in notebooks.read(path).cells if c.cell_type == "markdown"):
-            text = BeautifulSoup(markup.cell_html(cell, mathml=True), "html.parser").text
+            page = BeautifulSoup(markup.cell_html(cell, mathml=True), "html.parser")
+            for code in page.find_all("pre"):  # Go's strings have backslashes of their own
+                code.decompose()
+            text = page.text
             assert "\\" not in text and "$" not in text, (path.name, text)
 
 
